@@ -1,0 +1,17 @@
+export default {
+  testEnvironment: 'node',
+  testEnvironmentOptions: { customExportConditions: ['counterfoil-source', 'node'] },
+  roots: ['libs', 'services', 'cli', 'test'],
+  testMatch: ['**/*.test.ts'],
+  extensionsToTreatAsEsm: ['.ts'],
+  resolver: './test/resolver.cjs',
+  transform: {
+    '\\.ts$': [
+      '@swc/jest',
+      { jsc: { parser: { syntax: 'typescript', decorators: true }, target: 'es2022' } },
+    ],
+  },
+  globalSetup: './test/global-setup.js',
+  globalTeardown: './test/global-teardown.js',
+  testTimeout: 60_000,
+};
