@@ -1,0 +1,2 @@
+export { Batcher } from './batcher.js';
+export { pause, repeat, type Repeating, untilReady, within } from './waiting.js';

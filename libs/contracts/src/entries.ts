@@ -1,0 +1,60 @@
+import type { Change } from './changes.js';
+import type { Id } from './ids.js';
+import type { CallFacts, EndingFacts } from './receipt.js';
+
+interface EntryHead {
+  format: 1;
+  /** Derived from the message that carried it, so a redelivery is recognised. */
+  entryId: string;
+  workspace: string;
+}
+
+interface AboutCall extends EntryHead {
+  receiptId: Id<'rcpt'>;
+}
+
+/** A destructive call is about to be sent. */
+export interface IntentEntry extends AboutCall, CallFacts {
+  kind: 'intent';
+}
+
+/** The one ending of a call. */
+export interface OutcomeEntry extends AboutCall, CallFacts, EndingFacts {
+  kind: 'outcome';
+}
+
+/** The vendor answered after the call had been closed as `unknown`. */
+export interface LateAnswerEntry extends AboutCall, EndingFacts {
+  kind: 'late_answer';
+}
+
+/** A later call, `callId`, was answered with this receipt. */
+export interface ReplayEntry extends AboutCall {
+  kind: 'replay';
+  callId: Id<'rcpt'>;
+  keyId: string;
+  requestId: string;
+  snapshotVersion: number;
+  receivedAt: string;
+}
+
+export interface ChangeEntry extends EntryHead {
+  kind: 'change';
+  by: string;
+  at: string;
+  change: Change;
+}
+
+export type CallEntry = IntentEntry | OutcomeEntry | LateAnswerEntry | ReplayEntry;
+
+/** A leaf of the ledger is one of these as RFC 8785 JSON. */
+export type Entry = CallEntry | ChangeEntry;
+
+export interface Positioned<E extends Entry = Entry> {
+  position: number;
+  entry: E;
+}
+
+export function entryIdOf(callId: Id<'rcpt'>, kind: CallEntry['kind']): string {
+  return `${callId}:${kind}`;
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { idSchema } from './ids.js';
+
+export const Outcome = z.enum(['succeeded', 'failed', 'unknown', 'not_sent', 'denied', 'held']);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const Verification = z.enum(['unverified', 'pending', 'verified', 'contradicted']);
+export type Verification = z.infer<typeof Verification>;
+
+/** Weakest first. */
+export const Trust = z.enum([
+  'untrusted',
+  'broker_attested',
+  'connector_attested',
+  'gateway_observed',
+  'vendor_signed',
+]);
+export type Trust = z.infer<typeof Trust>;
+
+export const Tier = z.enum(['native', 'trusted_worker', 'federated']);
+export type Tier = z.infer<typeof Tier>;
+
+/** The part of a receipt that travels with every answer. */
+export const ReceiptSummary = z.object({
+  id: idSchema('rcpt'),
+  outcome: Outcome,
+  verification: Verification,
+  trust: Trust,
+});
+export type ReceiptSummary = z.infer<typeof ReceiptSummary>;
+
+/** Who asked for what, and what policy made of it. */
+export interface CallFacts {
+  agent: string;
+  keyId: string;
+  requestId: string;
+  traceId?: string;
+  /** The tool's identity, or the name as called where no visible tool has it. */
+  tool: string;
+  tier?: Tier;
+  snapshotVersion?: number;
+  /** The policies that decided the call. */
+  policies: string[];
+  /** `sha256:` and the hex digest of a salt followed by the arguments. */
+  argumentsDigest: string;
+  receivedAt: string;
+  decidedAt?: string;
+}
+
+/** How a call ended. */
+export interface EndingFacts {
+  outcome: Outcome;
+  trust: Trust;
+  errorCode?: string;
+  vendorStatus?: number;
+  vendorRequestId?: string;
+  sentAt?: string;
+  endedAt?: string;
+}
+
+/** The fold of the ledger entries about one call. */
+export interface Receipt extends ReceiptSummary, CallFacts, EndingFacts {
+  workspace: string;
+  /** How often an idempotency key brought this receipt back. */
+  replays: number;
+  /** Where its entries stand in the ledger. */
+  positions: number[];
+}
+
+/** Whether the request may have reached the vendor. Only such a call is replayed. */
+export function reachedSending(outcome: Outcome): boolean {
+  return outcome === 'succeeded' || outcome === 'failed' || outcome === 'unknown';
+}

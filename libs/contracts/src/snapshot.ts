@@ -1,0 +1,97 @@
+import type { Env } from './keys.js';
+import type { Tier } from './receipt.js';
+
+export type JsonSchema = Record<string, unknown>;
+
+/** How a connection's secret joins a request. */
+export type ConnectionAuth =
+  | { scheme: 'bearer'; secret: string }
+  /** With no `username`, the secret is `user:password`. */
+  | { scheme: 'basic'; secret: string; username?: string }
+  | { scheme: 'header'; secret: string; name: string; prefix?: string }
+  | { scheme: 'query'; secret: string; name: string };
+
+export interface Connection {
+  name: string;
+  target: 'open_api';
+  tier: Tier;
+  baseUrl: string;
+  auth?: ConnectionAuth;
+  allowPrivate: boolean;
+  timeoutMs: number;
+  /** Sent with every request. Names are in lower case. */
+  headers: Record<string, string>;
+}
+
+export interface HttpParameter {
+  name: string;
+  in: 'path' | 'query' | 'header';
+  /** An OpenAPI style, or `json` for a parameter declared with JSON `content`. */
+  style: string;
+  explode: boolean;
+}
+
+/** All that dispatch needs to turn arguments into a request. */
+export interface HttpOperation {
+  /** In upper case. */
+  method: string;
+  path: string;
+  parameters: HttpParameter[];
+  body?: { mediaType: string };
+  accept?: string;
+}
+
+export interface Tool {
+  /** The identity, `connection.upstreamName`. */
+  id: string;
+  /** What `tools/list` shows. */
+  listedName: string;
+  connection: string;
+  description: string;
+  tags: string[];
+  inputSchema: JsonSchema;
+  /** Safe to send twice. */
+  readOnly: boolean;
+  destructive: boolean;
+  operation: HttpOperation;
+}
+
+export interface Agent {
+  name: string;
+  groups: string[];
+  /** Globs over tool identities. */
+  tools: string[];
+  visibleWhen?: string;
+  requestsPerMinute?: number;
+}
+
+export interface Policy {
+  /** Its `@id`, or else its file and place in that file. */
+  id: string;
+  text: string;
+}
+
+/** A workspace folder, compiled. Stored in SQL and Redis. */
+export interface CompiledWorkspace {
+  format: 1;
+  workspace: string;
+  env: Env;
+  connections: Connection[];
+  tools: Tool[];
+  agents: Agent[];
+  policies: Policy[];
+}
+
+/** One applied version of a workspace. It never changes, so anything derived from it may be kept. */
+export interface Snapshot extends CompiledWorkspace {
+  version: number;
+}
+
+/** Wraps `derive` so that it runs once for each snapshot, tool or agent, and is forgotten with it. */
+export function oncePer<K extends object, V>(derive: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, derive(key));
+    return known.get(key) as V;
+  };
+}

@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import { Change } from './changes.js';
+import { ErrorBody } from './errors.js';
+import { idSchema, Name } from './ids.js';
+import { Env } from './keys.js';
+import { Outcome, ReceiptSummary, Tier, Trust } from './receipt.js';
+
+// Messages change only by addition. Every object is loose, so that a field from a newer replica
+// passes through an older one. Times are milliseconds since the epoch.
+
+export const STREAMS = ['calls', 'permits', 'outcomes', 'queries', 'usage'] as const;
+export type StreamName = (typeof STREAMS)[number];
+
+const head = { v: z.literal(1), traceparent: z.string().optional() };
+
+/** A tool call as edge took it in. Each later message about the call carries these fields on. */
+const call = {
+  ...head,
+  receiptId: idSchema('rcpt'),
+  requestId: z.string(),
+  workspace: Name,
+  agent: Name,
+  keyId: idSchema('key'),
+  keyEnv: Env,
+  /** As the caller named it. */
+  tool: z.string(),
+  /** JSON text, so that numbers keep their digits. */
+  arguments: z.string(),
+  /** SHA-256 of the idempotency key. */
+  idempotencyDigest: z.string().optional(),
+  replyTo: idSchema('rep'),
+  receivedAt: z.int(),
+};
+export type Call = z.infer<z.ZodObject<typeof call>>;
+
+const decision = { snapshotVersion: z.int(), policies: z.array(z.string()), decidedAt: z.int() };
+const ResolvedTool = z.looseObject({
+  id: z.string(),
+  tier: Tier,
+  readOnly: z.boolean(),
+  destructive: z.boolean(),
+});
+
+export const Decision = z.looseObject({ ...decision, tool: ResolvedTool.optional() });
+export type Decision = z.infer<typeof Decision>;
+
+export const Allowance = z.looseObject({ ...decision, tool: ResolvedTool });
+export type Allowance = z.infer<typeof Allowance>;
+
+/** A vendor's response body. `json` is JSON text, checked to be such. */
+export const Result = z.looseObject({
+  encoding: z.enum(['json', 'text', 'base64']),
+  mediaType: z.string().optional(),
+  body: z.string(),
+});
+export type Result = z.infer<typeof Result>;
+
+export const Ending = z.looseObject({
+  outcome: Outcome,
+  trust: Trust,
+  error: ErrorBody.optional(),
+  result: Result.optional(),
+  vendorStatus: z.int().optional(),
+  vendorRequestId: z.string().optional(),
+  sentAt: z.int().optional(),
+  endedAt: z.int(),
+});
+export type Ending = z.infer<typeof Ending>;
+
+export const CallMessage = z.looseObject({ ...call, kind: z.literal('tool_call') });
+export type CallMessage = z.infer<typeof CallMessage>;
+
+export const PermitMessage = z.looseObject({ ...call, kind: z.literal('tool_permit'), decision: Allowance });
+export type PermitMessage = z.infer<typeof PermitMessage>;
+
+export const OutcomeMessage = z.discriminatedUnion('kind', [
+  z.looseObject({ ...call, kind: z.literal('intent'), decision: Allowance }),
+  z.looseObject({ ...call, kind: z.literal('outcome'), decision: Decision.optional(), ending: Ending }),
+  z.looseObject({ ...call, kind: z.literal('late_answer'), ending: Ending }),
+  z.looseObject({ ...call, kind: z.literal('replay'), decision: Allowance, replayOf: idSchema('rcpt') }),
+  z.looseObject({
+    ...head,
+    kind: z.literal('change'),
+    changeId: idSchema('chg'),
+    workspace: Name,
+    by: z.string(),
+    at: z.int(),
+    change: Change,
+  }),
+]);
+export type OutcomeMessage = z.infer<typeof OutcomeMessage>;
+export type OutcomeOf<K extends OutcomeMessage['kind']> = Extract<OutcomeMessage, { kind: K }>;
+
+/** What the caller gets. With `error`, `result` is the vendor's own account of the failure. */
+export const ReplyMessage = z.looseObject({
+  ...head,
+  receipt: ReceiptSummary,
+  result: Result.optional(),
+  error: ErrorBody.optional(),
+  replayed: z.boolean().optional(),
+});
+export type ReplyMessage = z.infer<typeof ReplyMessage>;
+
+/** A question for receipts, which alone can sign or decrypt. */
+export const QueryMessage = z.discriminatedUnion('kind', [
+  z.looseObject({ ...head, kind: z.literal('receipt'), workspace: Name, receiptId: idSchema('rcpt') }),
+  z.looseObject({ ...head, kind: z.literal('arguments'), workspace: Name, receiptId: idSchema('rcpt') }),
+  z.looseObject({ ...head, kind: z.literal('ledger_head'), workspace: Name }),
+]);
+export type QueryMessage = z.infer<typeof QueryMessage>;
+
+export const UsageEvent = z.looseObject({
+  kind: z.literal('tool'),
+  workspace: Name,
+  agent: Name,
+  name: z.string(),
+  outcome: Outcome,
+  at: z.int(),
+  durationMs: z.int(),
+});
+export type UsageEvent = z.infer<typeof UsageEvent>;
+
+export const UsageMessage = z.looseObject({ ...head, events: z.array(UsageEvent) });
+export type UsageMessage = z.infer<typeof UsageMessage>;
+
+/** The ending of a call that the gateway stopped, or lost sight of, with no answer from the vendor. */
+export function endingWithout(outcome: 'denied' | 'not_sent' | 'unknown', error: ErrorBody): Ending {
+  return { outcome, trust: 'gateway_observed', error, endedAt: Date.now() };
+}
