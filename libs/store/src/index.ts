@@ -1,0 +1,5 @@
+export { RedisKeyCache } from './key-cache.js';
+export { Mirror } from './mirror.js';
+export { ringsOf } from './ring.js';
+export { RedisSealedSecrets } from './sealed-secrets.js';
+export { SnapshotCache } from './snapshot-cache.js';

@@ -1,0 +1,27 @@
+import { type KeyCache, KeyRecord } from '#libs/contracts';
+import { type RedisLink, Script } from '#libs/redis';
+import { names } from './names.js';
+
+// Revoking must work when Redis is full.
+const MARK_REVOKED = new Script('finishes', `redis.call('SADD', KEYS[1], ARGV[1])`);
+const TOMBSTONE = new Script('finishes', `redis.call('SET', KEYS[1], ARGV[1])`);
+
+/** Records never expire, so that calls go on while control is down. */
+export class RedisKeyCache implements KeyCache {
+  constructor(private readonly link: RedisLink) {}
+
+  async find(hash: string): Promise<KeyRecord | undefined> {
+    const text = await this.link.run((redis) => redis.get(this.link.keys.virtualKey(hash)));
+    return text === null ? undefined : KeyRecord.parse(JSON.parse(text));
+  }
+
+  async put(hash: string, record: KeyRecord): Promise<void> {
+    const key = this.link.keys.virtualKey(hash);
+    if (record.revoked) {
+      await this.link.eval(MARK_REVOKED, [names.revoked(this.link.keys, record)], [record.id]);
+      await this.link.eval(TOMBSTONE, [key], [JSON.stringify(record)]);
+    } else {
+      await this.link.run((redis) => redis.set(key, JSON.stringify(record), 'NX'));
+    }
+  }
+}

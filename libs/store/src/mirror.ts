@@ -1,0 +1,78 @@
+import { randomUUID } from 'node:crypto';
+import type { Home } from '#libs/contracts';
+import { type RedisLink, Script } from '#libs/redis';
+import { names } from './names.js';
+
+const LAYOUT_FORMAT = 1;
+const FILL_MS_MAX = 10 * 60_000;
+// Longer than any permit that pins the snapshot can live.
+const REPLACED_SNAPSHOT_KEPT_MS = 60 * 60_000;
+
+// Replicas of control may race, so versions only move forward.
+const PUT_SNAPSHOT = new Script(
+  'admits',
+  `
+local heads, snapshot = unpack(KEYS)
+local workspace, version, body = unpack(ARGV)
+local head = tonumber(redis.call('HGET', heads, workspace) or 0)
+if head > tonumber(version) then return 0 end
+redis.call('SET', snapshot, body)
+redis.call('HSET', heads, workspace, version)
+redis.call('PUBLISH', heads, workspace)
+return head`,
+);
+
+const PUT_SECRET = new Script(
+  'admits',
+  `
+if tonumber(redis.call('HGET', KEYS[1], 'version') or 0) > tonumber(ARGV[1]) then return end
+redis.call('HSET', KEYS[1], 'version', ARGV[1], 'sealed', ARGV[2])`,
+);
+
+const MARK_FILLED = new Script(
+  'admits',
+  `if redis.call('DEL', KEYS[1]) == 1 then redis.call('HSET', KEYS[2], 'format', ARGV[1], 'installation', ARGV[2]) end`,
+);
+
+/** Control's writes to the copy of SQL that the call path reads. Each may be repeated. */
+export class Mirror {
+  constructor(private readonly link: RedisLink) {}
+
+  async putSnapshot(home: Home, version: number, body: string): Promise<void> {
+    const { keys } = this.link;
+    const replaced = await this.link.eval<number>(
+      PUT_SNAPSHOT,
+      [names.heads(keys, home.partition), names.snapshot(keys, home, version)],
+      [home.workspace, version, body],
+    );
+    if (replaced === 0 || replaced === version) return;
+    await this.link.run((redis) =>
+      redis.pexpire(names.snapshot(keys, home, replaced), REPLACED_SNAPSHOT_KEPT_MS),
+    );
+  }
+
+  /** `sealed` is null for a secret that was deleted. */
+  async putSecret(home: Home, name: string, version: number, sealed: string | null): Promise<void> {
+    await this.link.eval(PUT_SECRET, [names.secret(this.link.keys, home, name)], [version, sealed ?? '']);
+  }
+
+  /** The installation that filled the partition, if any has. */
+  async filledBy(partition: number): Promise<string | undefined> {
+    const installation = await this.link.run((redis) =>
+      redis.hget(names.filled(this.link.keys, partition), 'installation'),
+    );
+    return installation ?? undefined;
+  }
+
+  /** Runs `fill`, then opens the partition to calls, unless Redis lost its data again meanwhile. */
+  async fill(partition: number, installation: string, fill: () => Promise<void>): Promise<void> {
+    const witness = this.link.keys.partition(partition, `filling:${randomUUID()}`);
+    await this.link.run((redis) => redis.set(witness, '', 'PX', FILL_MS_MAX));
+    await fill();
+    await this.link.eval(
+      MARK_FILLED,
+      [witness, names.filled(this.link.keys, partition)],
+      [LAYOUT_FORMAT, installation],
+    );
+  }
+}

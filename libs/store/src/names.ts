@@ -1,0 +1,14 @@
+import type { Home } from '#libs/contracts';
+import type { Keyspace } from '#libs/redis';
+
+/** The keys that more than one part of the store touches. */
+export const names = {
+  /** Present once control has filled the partition. Holds the layout's format and the installation. */
+  filled: (keys: Keyspace, partition: number) => keys.partition(partition, 'filled'),
+  /** Each workspace's current snapshot version. Changes are announced on a channel of the same name. */
+  heads: (keys: Keyspace, partition: number) => keys.partition(partition, 'heads'),
+  snapshot: (keys: Keyspace, home: Home, version: number) => keys.workspace(home, `snapshot:${version}`),
+  secret: (keys: Keyspace, home: Home, name: string) => keys.workspace(home, `secret:${name}`),
+  /** The ids of revoked keys, inside the partition, where scripts can see them. */
+  revoked: (keys: Keyspace, home: Home) => keys.workspace(home, 'revoked'),
+};

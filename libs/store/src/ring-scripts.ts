@@ -1,0 +1,134 @@
+import { IDEMPOTENCY_WINDOW_MS } from '#libs/contracts';
+import { Script } from '#libs/redis';
+import { REPLY_LUA } from '#libs/streams';
+
+// A finished call is remembered for longer than edge repeats an enqueue.
+const DONE_KEPT_MS = 60_000;
+
+const NOW = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
+
+export const ENQUEUE = new Script(
+  'admits',
+  `
+local call, calls, backlog, filled, revoked = unpack(KEYS)
+local message, keyId, timeoutMs, backlogMax = unpack(ARGV)
+if redis.call('EXISTS', call) == 1 then return 'queued' end
+if redis.call('EXISTS', filled) == 0 then return 'partition_empty' end
+if redis.call('SISMEMBER', revoked, keyId) == 1 then return 'revoked' end
+if (redis.call('GET', backlog) or 0) + #message > tonumber(backlogMax) then return 'backlog_full' end
+${NOW}
+redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now + timeoutMs)
+redis.call('INCRBY', backlog, #message)
+redis.call('XADD', calls, '*', 'm', message)
+return 'queued'`,
+);
+
+// A log of the last minute's calls. Its members are receipt ids, so a redelivery counts once.
+export const TAKE_RATE = new Script(
+  'finishes',
+  `
+local log, receiptId, limit = KEYS[1], ARGV[1], tonumber(ARGV[2])
+${NOW}
+redis.call('ZREMRANGEBYSCORE', log, '-inf', now - 60000)
+if redis.call('ZSCORE', log, receiptId) then return 0 end
+local over = redis.call('ZCARD', log) - limit
+if over >= 0 then return redis.call('ZRANGE', log, over, over, 'WITHSCORES')[2] + 60000 - now end
+redis.call('ZADD', log, now, receiptId)
+redis.call('PEXPIRE', log, 60000)
+return 0`,
+);
+
+export const ADMIT = new Script(
+  'finishes',
+  `
+local call, heads, stream, claim, twins, claims = unpack(KEYS)
+local workspace, version, state, message, receiptId, fingerprint, quota, original = unpack(ARGV)
+if redis.call('HGET', call, 'state') ~= 'queued' then return {'moved_on'} end
+if redis.call('HGET', heads, workspace) ~= version then return {'stale_snapshot'} end
+if fingerprint ~= '' then
+  local owner, bound, settled = unpack(redis.call('HMGET', claim, 'receiptId', 'fingerprint', 'settled'))
+  if owner then
+    if bound ~= fingerprint then return {'conflict'} end
+    if settled then return {'replay', owner} end
+    redis.call('HSET', twins, receiptId, original)
+    return {'parked'}
+  end
+  ${NOW}
+  redis.call('ZREMRANGEBYSCORE', claims, '-inf', now)
+  if redis.call('ZCARD', claims) >= tonumber(quota) then return {'quota'} end
+  redis.call('HSET', claim, 'receiptId', receiptId, 'fingerprint', fingerprint)
+  redis.call('ZADD', claims, now + ${IDEMPOTENCY_WINDOW_MS}, receiptId)
+  redis.call('PEXPIRE', claims, ${IDEMPOTENCY_WINDOW_MS})
+end
+redis.call('HSET', call, 'state', state)
+redis.call('XADD', stream, '*', 'm', message)
+return {'permitted'}`,
+);
+
+export const FORWARD = new Script(
+  'finishes',
+  `
+if redis.call('HGET', KEYS[1], 'state') ~= 'intent' then return end
+redis.call('HSET', KEYS[1], 'state', 'permitted')
+redis.call('XADD', KEYS[2], '*', 'm', ARGV[1])`,
+);
+
+// An attempt whose answer was lost may ask again, and is told the same.
+export const FENCE = new Script(
+  'finishes',
+  `
+local call, revoked = unpack(KEYS)
+local attempt, keyId, resendable = unpack(ARGV)
+local state, deadline, holder, first = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'first'))
+if state ~= 'permitted' and state ~= 'sending' then return {'moved_on'} end
+if state == 'sending' and holder ~= attempt and resendable ~= '1' then return {'was_sending'} end
+${NOW}
+if now > tonumber(deadline) then return {'past_deadline'} end
+if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end
+redis.call('HSET', call, 'state', 'sending', 'attempt', attempt, 'first', first or attempt, 'sentAt', now)
+return {'send', (first and first ~= attempt) and 1 or 0}`,
+);
+
+export const END = new Script(
+  'finishes',
+  `
+local call, heads, outcomes = unpack(KEYS)
+local message, expected, attempt, workspace, version = unpack(ARGV)
+local state, holder, endedBy, sentAt = unpack(redis.call('HMGET', call, 'state', 'attempt', 'endedBy', 'sentAt'))
+if attempt ~= '' and endedBy == attempt then return {'ended'} end
+if state ~= expected or (attempt ~= '' and holder ~= attempt) then return {'elsewhere', state or 'done', sentAt} end
+if version ~= '' and redis.call('HGET', heads, workspace) ~= version then return {'stale_snapshot'} end
+redis.call('HSET', call, 'state', 'ended', 'endedBy', attempt)
+redis.call('XADD', outcomes, '*', 'm', message)
+return {'ended'}`,
+);
+
+export const REPORT = new Script('finishes', `redis.call('XADD', KEYS[1], '*', 'm', ARGV[1])`);
+
+export const COMPLETE = new Script(
+  'finishes',
+  `${REPLY_LUA}
+local call, backlog, replies, calls, claim, twins, claims = unpack(KEYS)
+local receiptId, message, claimFate = unpack(ARGV)
+local state, bytes = unpack(redis.call('HMGET', call, 'state', 'bytes'))
+if state == 'ended' then
+  redis.call('DECRBY', backlog, bytes)
+  redis.call('HSET', call, 'state', 'done')
+  redis.call('PEXPIRE', call, ${DONE_KEPT_MS})
+  if claimFate ~= '' and redis.call('HGET', claim, 'receiptId') == receiptId then
+    if claimFate == 'keep' then
+      redis.call('HSET', claim, 'settled', 1)
+      redis.call('PEXPIRE', claim, ${IDEMPOTENCY_WINDOW_MS})
+    else
+      redis.call('DEL', claim)
+      redis.call('ZREM', claims, receiptId)
+    end
+    -- Twins go through policy again: to a replay, or to a claim of their own.
+    for _, twin in ipairs(redis.call('HVALS', twins)) do redis.call('XADD', calls, '*', 'm', twin) end
+    redis.call('DEL', twins)
+  end
+end
+reply(replies, receiptId, message)`,
+);

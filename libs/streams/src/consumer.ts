@@ -1,0 +1,163 @@
+import { setMaxListeners } from 'node:events';
+import { pause, repeat, type Repeating, untilReady, within } from '#libs/async';
+import { type Logger, messageOf, NotReady } from '#libs/contracts';
+import type { StreamEntry } from './entry.js';
+import type { Attempt, Group } from './group.js';
+
+const READ_COUNT_MAX = 128;
+const READ_BLOCK_MS = 250;
+// An acknowledgement costs Redis an fsync, which should not stand in the way of the call's next hop.
+const ACKNOWLEDGE_AFTER_MS = 20;
+
+/** What a handler knows of the entry that it was given. */
+export interface Delivery {
+  partition: number;
+  /** Aborts when the drain's time is up. */
+  signal: AbortSignal;
+}
+
+export interface ConsumerOptions {
+  concurrency: number;
+  leaseMs: number;
+  /** `Infinity` for a stream whose entries are never dead-lettered. */
+  attemptsMax: number;
+  handle(entry: StreamEntry, signal: AbortSignal): Promise<void>;
+  /** Runs before an entry is dead-lettered. */
+  giveUp(entry: StreamEntry, signal: AbortSignal): Promise<void>;
+  log: Logger;
+}
+
+/** Works through one stream, delivering each entry at least once. */
+export class Consumer {
+  private readonly held = new Map<string, { since: number; done: Promise<void> }>();
+  private readonly finished = new Set<string>();
+  private readonly stopping = new AbortController();
+  private readonly overdue = new AbortController();
+  private acknowledging?: NodeJS.Timeout;
+  private onRoom?: () => void;
+  private reading?: Promise<void>;
+  private chores: Repeating[] = [];
+
+  constructor(
+    private readonly group: Group,
+    private readonly options: ConsumerOptions,
+  ) {
+    setMaxListeners(0, this.overdue.signal);
+  }
+
+  async start(): Promise<void> {
+    await this.group.connected();
+    this.reading = this.readUntilStopped();
+    const everyMs = Math.min(this.options.leaseMs / 4, 1000);
+    const onError = (error: unknown): void => this.report(error);
+    this.chores = [
+      repeat(everyMs, () => this.renew(everyMs), onError),
+      repeat(everyMs, () => this.group.trim(), onError),
+      repeat(60_000, () => this.group.forgetDeadConsumers(), onError),
+    ];
+  }
+
+  /** Takes nothing new, and gives the work in hand `drainMs` to end. What is left goes to another consumer. */
+  async stop(drainMs: number): Promise<void> {
+    this.stopping.abort();
+    this.onRoom?.();
+    const idle = async (): Promise<unknown> => {
+      await this.reading;
+      return Promise.all([...this.held.values()].map(({ done }) => done));
+    };
+    await within(drainMs, idle());
+    this.overdue.abort();
+    await within(
+      1000,
+      Promise.all([idle().then(() => this.acknowledge()), ...this.chores.map((chore) => chore.stop())]),
+    );
+    clearTimeout(this.acknowledging);
+    this.group.close();
+  }
+
+  private async readUntilStopped(): Promise<void> {
+    const { concurrency, leaseMs } = this.options;
+    const isMine = (entryId: string): boolean => this.held.has(entryId) || this.finished.has(entryId);
+    let reclaimAt = 0;
+    while (!this.stopping.signal.aborted) {
+      const room = Math.min(concurrency - this.held.size, READ_COUNT_MAX);
+      if (room === 0) {
+        await new Promise<void>((resolve) => (this.onRoom = resolve));
+        continue;
+      }
+      try {
+        const reclaiming = performance.now() >= reclaimAt;
+        if (reclaiming) reclaimAt = performance.now() + Math.min(leaseMs / 4, 1000);
+        const entries = await (reclaiming
+          ? this.group.reclaim(leaseMs, room, isMine)
+          : this.group.read(room, READ_BLOCK_MS));
+        if (reclaiming && entries.length === room) reclaimAt = 0;
+        for (const entry of entries) this.take(entry);
+      } catch (error) {
+        if (messageOf(error).startsWith('NOGROUP')) continue;
+        this.report(error);
+        await pause(100, this.stopping.signal);
+      }
+    }
+  }
+
+  private take(entry: Attempt): void {
+    const done = this.work(entry)
+      .catch((error: unknown) => this.report(error))
+      .finally(() => {
+        this.held.delete(entry.entryId);
+        this.onRoom?.();
+      });
+    this.held.set(entry.entryId, { since: performance.now(), done });
+  }
+
+  private async work(entry: Attempt): Promise<void> {
+    const { attemptsMax, leaseMs, log } = this.options;
+    const { signal } = this.overdue;
+    const { entryId, attempt } = entry;
+    try {
+      if (attempt > attemptsMax) {
+        await untilReady(() => this.options.giveUp(entry, signal), signal);
+        await this.group.bury(entry, `failed ${attemptsMax} times`);
+        return;
+      }
+      await untilReady(() => this.options.handle(entry, signal), signal);
+      this.finished.add(entryId);
+      this.acknowledgeSoon();
+    } catch (error) {
+      if (error instanceof NotReady) return this.group.release(entryId, leaseMs, attempt - 1);
+      log.error({ err: error, entryId, attempt }, 'handling a message failed');
+      // An entry that is never given up waits out its lease, so that it cannot spin.
+      if (attempt <= attemptsMax && attemptsMax !== Infinity)
+        await this.group.release(entryId, leaseMs, attempt);
+    }
+  }
+
+  private acknowledgeSoon(): void {
+    if (this.overdue.signal.aborted) return;
+    this.acknowledging ??= setTimeout(() => void this.acknowledge(), ACKNOWLEDGE_AFTER_MS);
+  }
+
+  private async acknowledge(): Promise<void> {
+    const entryIds = [...this.finished];
+    try {
+      if (entryIds.length > 0) await this.group.acknowledge(entryIds);
+      for (const entryId of entryIds) this.finished.delete(entryId);
+    } catch (error) {
+      this.report(error);
+    }
+    this.acknowledging = undefined;
+    if (this.finished.size > 0) this.acknowledgeSoon();
+  }
+
+  private async renew(olderThanMs: number): Promise<void> {
+    const before = performance.now() - olderThanMs;
+    const entryIds = [...this.held].filter(([, { since }]) => since < before).map(([entryId]) => entryId);
+    if (entryIds.length > 0) await this.group.renew(entryIds);
+  }
+
+  // The link reports an outage once, which is enough.
+  private report(error: unknown): void {
+    if (!(error instanceof NotReady)) this.options.log.error({ err: error }, 'a stream command failed');
+  }
+}
