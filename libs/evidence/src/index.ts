@@ -1,0 +1,1 @@
+export { foldReceipt, summaryOf } from './fold.js';

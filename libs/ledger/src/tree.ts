@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+
+// The Merkle tree of RFC 9162, section 2.1, with SHA-256.
+
+export const HASH_BYTES = 32;
+const LEAF = Buffer.of(0);
+const NODE = Buffer.of(1);
+
+/** All that appending needs: the roots of the perfect subtrees, largest first. */
+export interface Tree {
+  size: number;
+  frontier: Buffer[];
+}
+
+export function leafHash(leaf: string | Buffer): Buffer {
+  return createHash('sha256').update(LEAF).update(leaf).digest();
+}
+
+export function nodeHash(left: Buffer, right: Buffer): Buffer {
+  return createHash('sha256').update(NODE).update(left).update(right).digest();
+}
+
+/** Grows `tree`. Gives the root of each perfect subtree that this leaf completes, from its own hash up. */
+export function appendLeaf(tree: Tree, leaf: string | Buffer): Buffer[] {
+  let hash = leafHash(leaf);
+  const completed = [hash];
+  for (let size = tree.size; size % 2 === 1; size = (size - 1) / 2) {
+    hash = nodeHash(tree.frontier.pop() as Buffer, hash);
+    completed.push(hash);
+  }
+  tree.frontier.push(hash);
+  tree.size++;
+  return completed;
+}
+
+export function rootOf({ frontier }: Tree): Buffer {
+  return frontier.length === 0
+    ? createHash('sha256').digest()
+    : frontier.reduceRight((right, left) => nodeHash(left, right));
+}

@@ -1,0 +1,121 @@
+import {
+  type Call,
+  type CallEntry,
+  type CallFacts,
+  type Decision,
+  type Ending,
+  type EndingFacts,
+  entryIdOf,
+  IDEMPOTENCY_WINDOW_MS,
+  type OutcomeMessage,
+  reachedSending,
+} from '#libs/contracts';
+import type { Addition } from '#libs/sql';
+import type { Strongbox } from './strongbox.js';
+
+// A claim's 24 hours start a little after its result is stored.
+const RESULT_KEPT_MS = IDEMPOTENCY_WINDOW_MS + 60 * 60_000;
+
+/** The ledger entry for a message, and what is kept beside it. */
+export function additionOf(message: OutcomeMessage, strongbox: Strongbox): Addition {
+  switch (message.kind) {
+    case 'intent': {
+      const { digest, sealed } = strongbox.sealArguments(message, message.arguments);
+      return {
+        entry: { ...headOf(message, 'intent'), ...callFactsOf(message, message.decision, digest) },
+        sealedArguments: sealed,
+      };
+    }
+    case 'outcome': {
+      const { digest, sealed } = strongbox.sealArguments(message, message.arguments);
+      return {
+        entry: {
+          ...headOf(message, 'outcome'),
+          ...callFactsOf(message, message.decision, digest),
+          ...endingFactsOf(message.ending),
+        },
+        sealedArguments: sealed,
+        sealedResult: resultToKeep(message, message.ending, strongbox),
+      };
+    }
+    case 'late_answer':
+      return {
+        entry: { ...headOf(message, 'late_answer'), ...endingFactsOf(message.ending) },
+        sealedResult: resultToKeep(message, message.ending, strongbox),
+      };
+    case 'replay': {
+      const { receiptId: callId, replayOf: receiptId, keyId, requestId, decision } = message;
+      return {
+        entry: {
+          ...headOf(message, 'replay'),
+          receiptId,
+          callId,
+          keyId,
+          requestId,
+          snapshotVersion: decision.snapshotVersion,
+          receivedAt: timeOf(message.receivedAt),
+        },
+      };
+    }
+    case 'change': {
+      const { changeId: entryId, workspace, by, change } = message;
+      return { entry: { format: 1, entryId, kind: 'change', workspace, by, at: timeOf(message.at), change } };
+    }
+  }
+}
+
+function headOf<K extends CallEntry['kind']>({ receiptId, workspace }: Call, kind: K) {
+  return { format: 1, entryId: entryIdOf(receiptId, kind), kind, workspace, receiptId } as const;
+}
+
+function callFactsOf(call: Call, decision: Decision | undefined, argumentsDigest: string): CallFacts {
+  return {
+    agent: call.agent,
+    keyId: call.keyId,
+    requestId: call.requestId,
+    traceId: call.traceparent?.slice(3, 35),
+    tool: decision?.tool?.id ?? call.tool,
+    tier: decision?.tool?.tier,
+    snapshotVersion: decision?.snapshotVersion,
+    policies: decision?.policies ?? [],
+    argumentsDigest,
+    receivedAt: timeOf(call.receivedAt),
+    decidedAt: decision && timeOf(decision.decidedAt),
+  };
+}
+
+function endingFactsOf({
+  outcome,
+  trust,
+  error,
+  vendorStatus,
+  vendorRequestId,
+  sentAt,
+  endedAt,
+}: Ending): EndingFacts {
+  return {
+    outcome,
+    trust,
+    errorCode: error?.code,
+    vendorStatus,
+    vendorRequestId,
+    sentAt: sentAt === undefined ? undefined : timeOf(sentAt),
+    endedAt: timeOf(endedAt),
+  };
+}
+
+function resultToKeep(
+  call: Call,
+  { outcome, result, error }: Ending,
+  strongbox: Strongbox,
+): Addition['sealedResult'] {
+  if (call.idempotencyDigest === undefined || !reachedSending(outcome)) return undefined;
+  return {
+    sealed: strongbox.sealResult(call, JSON.stringify({ result, error })),
+    expiresAt: Date.now() + RESULT_KEPT_MS,
+  };
+}
+
+function timeOf(ms: number): string {
+  return new Date(ms).toISOString();
+}

@@ -1,0 +1,43 @@
+import { LRUCache } from 'lru-cache';
+import { Batcher } from '#libs/async';
+import type { Receipt } from '#libs/contracts';
+import type { Addition, LedgerWriter } from '#libs/sql';
+
+const BATCH_SIZE_MAX = 256;
+
+interface Slot {
+  addition: Addition;
+  receipt?: Receipt;
+}
+
+/** Gathers each workspace's entries, so that they share a transaction, an fsync and a signature. */
+export class GroupCommit {
+  private readonly batchers = new LRUCache<string, Batcher<Slot>>({ max: 10_000 });
+
+  constructor(private readonly writer: LedgerWriter) {}
+
+  /** Resolves once the entry is committed, with the receipt that it belongs to. */
+  async commit(addition: Addition): Promise<Receipt | undefined> {
+    const { workspace } = addition.entry;
+    let batcher = this.batchers.get(workspace);
+    if (!batcher)
+      this.batchers.set(
+        workspace,
+        (batcher = new Batcher((slots) => this.write(workspace, slots), BATCH_SIZE_MAX)),
+      );
+    const slot: Slot = { addition };
+    await batcher.add(slot);
+    return slot.receipt;
+  }
+
+  private async write(workspace: string, slots: Slot[]): Promise<void> {
+    const { receipts } = await this.writer.append(
+      workspace,
+      slots.map(({ addition }) => addition),
+    );
+    for (const slot of slots) {
+      const { entry } = slot.addition;
+      if ('receiptId' in entry) slot.receipt = receipts.get(entry.receiptId);
+    }
+  }
+}

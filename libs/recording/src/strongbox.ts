@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
+
+const FORMAT = 1;
+const IV_BYTES = 12;
+const TAG_BYTES = 16;
+const SALT_BYTES = 16;
+
+export interface Place {
+  workspace: string;
+  receiptId: string;
+}
+
+export interface StoredArguments {
+  /** Base64. */
+  salt: string;
+  /** JSON text, exactly as policy saw it. */
+  arguments: string;
+}
+
+/** 32 bytes, in base64. */
+export function generateStorageKey(): string {
+  return randomBytes(32).toString('base64');
+}
+
+/** Encrypts what is kept beside the ledger. A box is a format byte, an IV, AES-256-GCM ciphertext and its tag. */
+export class Strongbox {
+  readonly #key: Buffer;
+
+  constructor(storageKey: string) {
+    this.#key = Buffer.from(storageKey, 'base64');
+  }
+
+  /** The salt is derived, so every entry about a call, on any replica, has the same digest. */
+  sealArguments(place: Place, text: string): { digest: string; sealed: Buffer } {
+    const salt = this.#derive('salt', place).subarray(0, SALT_BYTES);
+    const digest = `sha256:${createHash('sha256').update(salt).update(text).digest('hex')}`;
+    return { digest, sealed: this.#seal('arguments', place, Buffer.concat([salt, Buffer.from(text)])) };
+  }
+
+  openArguments(place: Place, box: Buffer): StoredArguments {
+    const bytes = this.#open('arguments', place, box);
+    return {
+      salt: bytes.subarray(0, SALT_BYTES).toString('base64'),
+      arguments: bytes.subarray(SALT_BYTES).toString(),
+    };
+  }
+
+  sealResult(place: Place, text: string): Buffer {
+    return this.#seal('result', place, Buffer.from(text));
+  }
+
+  openResult(place: Place, box: Buffer): string {
+    return this.#open('result', place, box).toString();
+  }
+
+  // A key for each box binds it to its place, and keeps random IVs far from their birthday bound.
+  #derive(purpose: string, { workspace, receiptId }: Place): Buffer {
+    return createHmac('sha256', this.#key)
+      .update(`counterfoil/${purpose}/${workspace}/${receiptId}`)
+      .digest();
+  }
+
+  #seal(purpose: string, place: Place, bytes: Buffer): Buffer {
+    const iv = randomBytes(IV_BYTES);
+    const cipher = createCipheriv('aes-256-gcm', this.#derive(purpose, place), iv);
+    return Buffer.concat([Buffer.of(FORMAT), iv, cipher.update(bytes), cipher.final(), cipher.getAuthTag()]);
+  }
+
+  #open(purpose: string, place: Place, box: Buffer): Buffer {
+    assert.equal(box[0], FORMAT, 'this box was written by a later release');
+    const decipher = createDecipheriv(
+      'aes-256-gcm',
+      this.#derive(purpose, place),
+      box.subarray(1, 1 + IV_BYTES),
+    );
+    decipher.setAuthTag(box.subarray(-TAG_BYTES));
+    return Buffer.concat([decipher.update(box.subarray(1 + IV_BYTES, -TAG_BYTES)), decipher.final()]);
+  }
+}

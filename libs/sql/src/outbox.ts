@@ -1,0 +1,59 @@
+import { type Change, newId, OutcomeMessage, type OutcomeOf } from '#libs/contracts';
+import type { Database } from './database.js';
+import type { Sql } from './tables.js';
+
+export interface OutboxItem {
+  sequence: number;
+  partition: number;
+  message: OutcomeOf<'change'>;
+}
+
+/** Notes a change in the transaction that makes it, so that Redis and the ledger hear of it even after a crash. */
+export async function noteChange(db: Sql, workspace: string, by: string, change: Change): Promise<void> {
+  const message: OutcomeOf<'change'> = {
+    v: 1,
+    kind: 'change',
+    changeId: newId('chg'),
+    workspace,
+    by,
+    at: Date.now(),
+    change,
+  };
+  await db
+    .insertInto('outbox')
+    .values({ workspace, message: JSON.stringify(message) })
+    .execute();
+}
+
+export class Outbox {
+  constructor(private readonly database: Database) {}
+
+  async oldest(limit: number): Promise<OutboxItem[]> {
+    const rows = await this.database.run((db) =>
+      db
+        .selectFrom('outbox')
+        .innerJoin('workspaces', 'workspaces.name', 'outbox.workspace')
+        .select(['sequence', 'partition', 'message'])
+        .orderBy('sequence')
+        .limit(limit)
+        .execute(),
+    );
+    return rows.map((row) => ({
+      ...row,
+      message: OutcomeMessage.parse(JSON.parse(row.message)) as OutcomeOf<'change'>,
+    }));
+  }
+
+  async remove(items: OutboxItem[]): Promise<void> {
+    await this.database.run((db) =>
+      db
+        .deleteFrom('outbox')
+        .where(
+          'sequence',
+          'in',
+          items.map(({ sequence }) => sequence),
+        )
+        .execute(),
+    );
+  }
+}

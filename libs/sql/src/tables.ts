@@ -1,0 +1,72 @@
+import type { Generated, Kysely } from 'kysely';
+import type { Env, Id } from '#libs/contracts';
+
+// Times are milliseconds since the epoch.
+export interface Tables {
+  installation: { singleton: number; id: string };
+  workspaces: { name: string; partition: number; env: Env; snapshot_version: number };
+  snapshots: { workspace: string; version: number; digest: string; body: string; created_at: number };
+  virtual_keys: {
+    id: Id<'key'>;
+    workspace: string;
+    agent: string;
+    env: Env;
+    hash: string;
+    created_at: number;
+    revoked_at: number | null;
+  };
+  /** A deleted secret keeps its row, so that its version never goes back. */
+  secrets: {
+    workspace: string;
+    name: string;
+    version: number;
+    sealed: string | null;
+    last4: string;
+    updated_at: number;
+  };
+  outbox: { sequence: Generated<number>; workspace: string; message: string };
+  ledger_heads: {
+    workspace: string;
+    origin: string;
+    size: number;
+    frontier: Buffer;
+    checkpoint: string;
+    vkey: string;
+  };
+  /** `hashes` holds the root of each perfect subtree that ends at this leaf, lowest first. */
+  ledger_entries: {
+    workspace: string;
+    position: number;
+    entry_id: string;
+    receipt_id: string | null;
+    leaf: string;
+    hashes: Buffer;
+  };
+  /** One row a call: the fold of its entries, for search, and its encrypted arguments. */
+  receipts: {
+    workspace: string;
+    id: string;
+    position: number;
+    agent: string;
+    tool: string;
+    outcome: string;
+    verification: string;
+    vendor_request_id: string | null;
+    received_at: number;
+    sealed_arguments: Buffer | null;
+  };
+  results: { workspace: string; receipt_id: string; sealed: Buffer; expires_at: number };
+  usage_daily: {
+    workspace: string;
+    day: string;
+    agent: string;
+    kind: string;
+    name: string;
+    calls: number;
+    failures: number;
+    duration_ms: number;
+  };
+}
+
+export type Sql = Kysely<Tables>;
+export type Dialect = 'sqlite' | 'postgres';
