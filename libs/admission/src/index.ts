@@ -1,0 +1,1 @@
+export { admitCall, type AdmissionDeps, refuseDeadCall } from './admit.js';

@@ -1,0 +1,1 @@
+export { argumentProblems } from './check.js';

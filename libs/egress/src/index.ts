@@ -1,0 +1,2 @@
+export { Breaker } from './breaker.js';
+export { type Answer, Egress, type Exchange } from './egress.js';

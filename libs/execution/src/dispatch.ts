@@ -1,0 +1,185 @@
+import assert from 'node:assert/strict';
+import { untilReady } from '#libs/async';
+import {
+  type Connection,
+  type EndCondition,
+  type Ended,
+  type Ending,
+  endingWithout,
+  type ErrorBody,
+  errorBody,
+  type Home,
+  newId,
+  NotReady,
+  type PermitMessage,
+  type Ring,
+  type SealedSecrets,
+  type Snapshots,
+  type UsageEvent,
+  type VendorRequest,
+} from '#libs/contracts';
+import type { Breaker, Egress, Exchange } from '#libs/egress';
+import { type JsonObject, parseJson } from '#libs/json';
+import { buildRequest } from '#libs/openapi';
+import { connectionOf, toolOf } from '#libs/route';
+import { type Plaintext, UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
+import { endingOf, healthOf, unknownEnding } from './ending.js';
+import type { Lanes } from './lanes.js';
+
+const PAST_DEADLINE = errorBody(
+  'deadline_exceeded',
+  'The call waited past its deadline and was not sent. Call again.',
+);
+const REVOKED = errorBody('unauthorized', 'The key was revoked, and the call was not sent.');
+const LANE_FULL = errorBody(
+  'overloaded',
+  'Too many calls are waiting for this vendor. This one was not sent: call again shortly.',
+  { retryAfterMs: 1000 },
+);
+
+export interface ExecutionDeps {
+  snapshots: Snapshots;
+  ringOf: (partition: number) => Ring;
+  secrets: SealedSecrets;
+  unwrapper: Unwrapper;
+  egress: Egress;
+  lanes: Lanes;
+  record: (partition: number, event: UsageEvent) => void;
+}
+
+/** One delivery of one permit. */
+interface Job {
+  deps: ExecutionDeps;
+  ring: Ring;
+  home: Home;
+  permit: PermitMessage;
+  signal: AbortSignal;
+}
+
+/** Sends a permitted call, at most once unless it is a read, and reports how it ended. */
+export async function dispatchPermit(
+  deps: ExecutionDeps,
+  permit: PermitMessage,
+  { partition, signal }: { partition: number; signal: AbortSignal },
+): Promise<void> {
+  const home = { workspace: permit.workspace, partition };
+  const job = { deps, ring: deps.ringOf(partition), home, permit, signal };
+  const snapshot = await deps.snapshots.pinned(home, permit.decision.snapshotVersion);
+  // A replaced snapshot is kept for longer than any deadline.
+  if (!snapshot) return close(job.ring, permit, PAST_DEADLINE);
+  const tool = toolOf(snapshot, permit.decision.tool.id);
+  assert(tool, 'a permit names a tool that its snapshot lacks');
+  const connection = connectionOf(snapshot, tool);
+  const request = buildRequest(tool.operation, parseJson(permit.arguments) as JsonObject);
+
+  const ran = await deps.lanes.run(home.workspace, connection, (breaker) =>
+    sendThrough(breaker, job, connection, request),
+  );
+  if (ran === 'full') await close(job.ring, permit, LANE_FULL);
+}
+
+async function sendThrough(
+  breaker: Breaker,
+  job: Job,
+  connection: Connection,
+  request: VendorRequest,
+): Promise<void> {
+  const passage = breaker.enter();
+  if (passage.kind === 'open') {
+    const { retryAfterMs } = passage;
+    const message = `${connection.name} keeps failing, so the call was not sent. Call again in ${Math.ceil(retryAfterMs / 1000)} s.`;
+    return close(job.ring, job.permit, errorBody('breaker_open', message, { retryAfterMs }));
+  }
+  let exchange: Exchange | undefined;
+  try {
+    exchange = await sendOnce(job, connection, request);
+  } finally {
+    passage.report(exchange ? healthOf(exchange) : 'neither');
+  }
+}
+
+async function sendOnce(
+  job: Job,
+  connection: Connection,
+  request: VendorRequest,
+): Promise<Exchange | undefined> {
+  const { deps, ring, permit, signal } = job;
+  const secret = await secretFor(job, connection);
+  if (secret instanceof UnwrapError) {
+    await close(
+      ring,
+      permit,
+      errorBody('secret_unavailable', `The call was not sent: ${secret.message}. An operator must set it.`),
+    );
+    return undefined;
+  }
+
+  // Past the drain's end, leave the permit unfenced for another replica.
+  if (signal.aborted) throw new NotReady('this replica is stopping');
+  const attempt = newId('att');
+  const fenced = await untilReady(() => ring.fence(permit, attempt, permit.decision.tool.readOnly), signal);
+  if (fenced.kind !== 'send') {
+    if (fenced.kind !== 'moved_on')
+      await close(ring, permit, fenced.kind === 'revoked' ? REVOKED : PAST_DEADLINE);
+    return undefined;
+  }
+
+  const sentAt = Date.now();
+  const exchange = await deps.egress.send(connection, request, secret, signal);
+  // This attempt can vouch only for its own bytes.
+  const ending =
+    exchange.kind === 'not_sent' && fenced.sentBefore
+      ? unknownEnding(permit, 'its answer was lost', sentAt)
+      : endingOf(permit, exchange, sentAt);
+
+  // The answer is in hand and nowhere else, so an outage must not restart the job.
+  await untilReady(async () => {
+    const ended = await end(ring, permit, ending, { state: 'sending', attempt });
+    if (ended.kind === 'elsewhere' && exchange.kind === 'answered')
+      await ring.report({ ...permit, kind: 'late_answer', ending });
+  }, signal);
+  const { workspace, agent, decision } = permit;
+  deps.record(job.home.partition, {
+    kind: 'tool',
+    workspace,
+    agent,
+    name: decision.tool.id,
+    outcome: ending.outcome,
+    at: sentAt,
+    durationMs: ending.endedAt - sentAt,
+  });
+  return exchange;
+}
+
+async function secretFor(
+  { deps, home }: Job,
+  { auth }: Connection,
+): Promise<Plaintext | UnwrapError | undefined> {
+  if (!auth) return undefined;
+  const record = await deps.secrets.find(home, auth.secret);
+  if (record === undefined) return new UnwrapError(`secret ${auth.secret} is not set`);
+  return deps.unwrapper
+    .unwrap({ workspace: home.workspace, name: auth.secret }, record)
+    .catch((error: unknown) => error as UnwrapError);
+}
+
+/** Ends a call without sending it now: `not_sent` if it never reached "sending", else `unknown`. */
+async function close(ring: Ring, permit: PermitMessage, error: ErrorBody): Promise<void> {
+  const ended = await end(ring, permit, endingWithout('not_sent', error), { state: 'permitted' });
+  if (ended.kind !== 'elsewhere' || ended.state !== 'sending') return;
+  await end(
+    ring,
+    permit,
+    unknownEnding(permit, 'the gateway lost track of it before the vendor answered', ended.sentAt),
+    { state: 'sending' },
+  );
+}
+
+function end(ring: Ring, permit: PermitMessage, ending: Ending, only: EndCondition): Promise<Ended> {
+  return ring.end({ ...permit, kind: 'outcome', ending }, only);
+}
+
+/** Gives a receipt to a permit that dispatch keeps failing on. */
+export function closeDeadPermit(ring: Ring, permit: PermitMessage): Promise<void> {
+  return close(ring, permit, errorBody('internal', 'The gateway could not send this call.'));
+}

@@ -1,0 +1,180 @@
+import { createHash } from 'node:crypto';
+import { pause } from '#libs/async';
+import type { KeyResolver } from '#libs/auth';
+import { visibleTools } from '#libs/authz';
+import {
+  type Agent,
+  type CallMessage,
+  type Enqueued,
+  errorBody,
+  type Id,
+  IDEMPOTENCY_KEY_LENGTH_MAX,
+  type KeyRecord,
+  newId,
+  NotReady,
+  Refusal,
+  ReplyMessage,
+  type Ring,
+  type Snapshot,
+  type Snapshots,
+  type Tool,
+  TOOL_ID_LENGTH_MAX,
+} from '#libs/contracts';
+import { type JsonObject, stringifyJson } from '#libs/json';
+import { agentOf } from '#libs/route';
+
+const ENQUEUE_TRIES_MAX = 20;
+const ENQUEUE_RETRY_MS = 100;
+
+export interface IntakeDeps {
+  keys: KeyResolver;
+  snapshots: Snapshots;
+  ringOf: (partition: number) => Ring;
+  replies: {
+    replica: Id<'rep'>;
+    expect(id: string, timeoutMs: number): { message: Promise<string | undefined>; cancel(): void };
+  };
+  backlogAgeMs: (partition: number) => number;
+  bounds: { timeoutMs: number; backlogBytesMax: number; backlogAgeMsMax: number };
+}
+
+export interface Caller {
+  key: KeyRecord;
+  requestId: string;
+}
+
+export interface ToolRequest {
+  tool: string;
+  args: JsonObject;
+  idempotencyKey?: string;
+  traceparent: string;
+}
+
+/** The key behind a bearer token, provided that its agent still exists. */
+export async function identify(deps: IntakeDeps, bearer: string | undefined): Promise<KeyRecord> {
+  const key = await deps.keys.resolve(bearer);
+  // Only the latest snapshot may turn a key away: its agent could be brand new.
+  if (!agentFor(key, await deps.snapshots.current(key))) requireAgent(key, await deps.snapshots.latest(key));
+  return key;
+}
+
+export async function listTools(
+  deps: IntakeDeps,
+  key: KeyRecord,
+): Promise<{ snapshotVersion: number; tools: ReadonlySet<Tool> }> {
+  const snapshot = await deps.snapshots.latest(key);
+  return { snapshotVersion: snapshot.version, tools: visibleTools(snapshot, requireAgent(key, snapshot)) };
+}
+
+/** Puts a call on the ring and waits for its reply. It throws only for a call that was not enqueued. */
+export async function submitCall(
+  deps: IntakeDeps,
+  caller: Caller,
+  request: ToolRequest,
+): Promise<ReplyMessage> {
+  const { partition } = caller.key;
+  if (deps.backlogAgeMs(partition) > deps.bounds.backlogAgeMsMax) throw refusalOf('backlog_full');
+  const call = callOf(caller, request, deps.replies.replica);
+  const expected = deps.replies.expect(call.receiptId, deps.bounds.timeoutMs);
+  const enqueued = await enqueue(deps.ringOf(partition), call, deps.bounds);
+  if (enqueued !== 'queued' && enqueued !== 'unsure') {
+    expected.cancel();
+    throw refusalOf(enqueued);
+  }
+  const reply = await expected.message;
+  return reply === undefined ? noReplyTo(call) : ReplyMessage.parse(JSON.parse(reply));
+}
+
+function agentFor(key: KeyRecord, snapshot: Snapshot): Agent | undefined {
+  return key.env === snapshot.env ? agentOf(snapshot, key.agent) : undefined;
+}
+
+function requireAgent(key: KeyRecord, snapshot: Snapshot): Agent {
+  const agent = agentFor(key, snapshot);
+  if (agent) return agent;
+  const cause =
+    key.env === snapshot.env
+      ? `Agent ${key.agent} is no longer in the workspace.`
+      : `A ${key.env} key cannot reach a ${snapshot.env} workspace.`;
+  throw new Refusal('unauthorized', cause);
+}
+
+function callOf(
+  { key, requestId }: Caller,
+  { tool, args, idempotencyKey, traceparent }: ToolRequest,
+  replyTo: Id<'rep'>,
+): CallMessage {
+  if (tool === '' || tool.length > TOOL_ID_LENGTH_MAX || /[\p{Cc}\p{Cs}]/u.test(tool)) {
+    throw new Refusal('invalid_request', `A tool's name is 1 to ${TOOL_ID_LENGTH_MAX} printable characters.`);
+  }
+  if (idempotencyKey === '' || (idempotencyKey?.length ?? 0) > IDEMPOTENCY_KEY_LENGTH_MAX) {
+    throw new Refusal(
+      'invalid_request',
+      `An idempotency key is 1 to ${IDEMPOTENCY_KEY_LENGTH_MAX} characters.`,
+    );
+  }
+  return {
+    v: 1,
+    kind: 'tool_call',
+    traceparent,
+    receiptId: newId('rcpt'),
+    requestId,
+    workspace: key.workspace,
+    agent: key.agent,
+    keyId: key.id,
+    keyEnv: key.env,
+    tool,
+    arguments: stringifyJson(args),
+    idempotencyDigest: idempotencyKey && createHash('sha256').update(idempotencyKey).digest('hex'),
+    replyTo,
+    receivedAt: Date.now(),
+  };
+}
+
+// Once a write may have landed, only "queued" settles the matter: "not sent" could be a lie.
+async function enqueue(
+  ring: Ring,
+  call: CallMessage,
+  bounds: IntakeDeps['bounds'],
+): Promise<Enqueued | 'unsure'> {
+  const giveUpAt = performance.now() + ENQUEUE_TRIES_MAX * ENQUEUE_RETRY_MS;
+  for (let tries = 0; performance.now() < giveUpAt; tries++) {
+    const enqueued = await ring.enqueue(call, bounds).catch(() => 'unsure' as const);
+    if (enqueued === 'queued' || (tries === 0 && enqueued !== 'unsure')) return enqueued;
+    await pause(ENQUEUE_RETRY_MS);
+  }
+  return 'unsure';
+}
+
+function refusalOf(enqueued: Exclude<Enqueued, 'queued'>): Refusal {
+  switch (enqueued) {
+    case 'revoked':
+      return new Refusal('unauthorized', 'This key is unknown or revoked.');
+    case 'backlog_full':
+      return new Refusal(
+        'overloaded',
+        'The gateway is overloaded, and did not take the call. Try again shortly.',
+        { retryAfterMs: 1000 },
+      );
+    case 'partition_empty':
+      return new NotReady('its store is being restored');
+    case 'not_written':
+      return new NotReady('Redis cannot take the call');
+  }
+}
+
+function noReplyTo({ receiptId, idempotencyDigest }: CallMessage): ReplyMessage {
+  const retryable = idempotencyDigest !== undefined;
+  const advice = retryable
+    ? 'Call again with the same idempotency key to learn its result.'
+    : `Do not repeat it before reading receipt ${receiptId}.`;
+  return {
+    v: 1,
+    receipt: { id: receiptId, outcome: 'unknown', verification: 'unverified', trust: 'gateway_observed' },
+    error: errorBody(
+      'outcome_unknown',
+      `No answer came in time, and the call may have taken effect. ${advice}`,
+      { retryable },
+    ),
+  };
+}

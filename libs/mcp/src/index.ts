@@ -1,0 +1,1 @@
+export { type McpBackend, type McpRequest, type McpResponse, serveMcp } from './serve.js';

@@ -1,0 +1,2 @@
+export { type ImportedTool, importTools } from './import.js';
+export { buildRequest, UnsendableArguments } from './request.js';

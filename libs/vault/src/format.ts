@@ -1,0 +1,33 @@
+import { z } from 'zod';
+
+export const SECRET_LENGTH_MAX = 16 * 1024;
+export const CIPHER = 'aes-256-gcm';
+export const TAG_BYTES = 16;
+
+export interface SecretAddress {
+  workspace: string;
+  name: string;
+}
+
+/** A secret at rest, as JSON. Bytes are base64. */
+export const SealedSecret = z.object({
+  format: z.literal(1),
+  provider: z.literal('age'),
+  /** The secret's own data key, encrypted to the vault's recipient. */
+  wrappedKey: z.string(),
+  iv: z.string(),
+  ciphertext: z.string(),
+  tag: z.string(),
+  last4: z.string(),
+});
+export type SealedSecret = z.infer<typeof SealedSecret>;
+
+/** Authenticated with the ciphertext, so a record copied to another workspace or name does not open. */
+export function bindingOf({ workspace, name }: SecretAddress): Buffer {
+  return Buffer.from(JSON.stringify(['counterfoil/secret/1', workspace, name]));
+}
+
+/** Empty for a short secret, of which four characters would give away too much. */
+export function last4Of(secret: string): string {
+  return secret.length < 12 ? '' : secret.slice(-4).toWellFormed();
+}

@@ -1,0 +1,2 @@
+export { Plaintext } from './plaintext.js';
+export { Unwrapper, UnwrapError } from './unwrapper.js';
