@@ -1,0 +1,179 @@
+import { createHash } from 'node:crypto';
+import { hashKey, mintKey } from '#libs/auth';
+import {
+  type CompiledWorkspace,
+  type Id,
+  isId,
+  type KeyCache,
+  type KeyRecord,
+  Name,
+  newId,
+  NotReady,
+  type Problem,
+  Refusal,
+} from '#libs/contracts';
+import type { WorkspaceRow } from '#libs/sql';
+import { sealSecret } from '#libs/vault';
+import { secretNamesOf, type Sources } from '#libs/workspace';
+import { compileApart } from './compile-apart.js';
+import type { Relay } from './relay.js';
+import { keyRecordOf, type Tables } from './tables.js';
+
+export interface Applied {
+  workspace: string;
+  version: number;
+  changed: boolean;
+  tools: number;
+  agents: string[];
+  /** Every secret that the workspace names, and those of them that are not set. */
+  secrets: string[];
+  missingSecrets: string[];
+  warnings: Problem[];
+}
+
+interface AdminDeps {
+  tables: Tables;
+  relay: Relay;
+  keyCache: KeyCache;
+  vaultRecipient: string;
+  partitionCount: number;
+}
+
+/** What an operator can change. Each change is committed to SQL, then carried to Redis. `by` names who made it. */
+export class Admin {
+  constructor(private readonly deps: AdminDeps) {}
+
+  async workspace(name: string): Promise<WorkspaceRow> {
+    const row = Name.safeParse(name).success ? await this.deps.tables.workspaces.find(name) : undefined;
+    if (!row) throw new Refusal('not_found', 'There is no such workspace. Apply its folder first.');
+    return row;
+  }
+
+  async apply(name: string, sources: Sources, by: string): Promise<Applied> {
+    const { tables, partitionCount } = this.deps;
+    const { workspace: compiled, problems, warnings } = await compileApart(sources);
+    if (!compiled)
+      throw new Refusal('invalid_workspace', 'The workspace has mistakes, and was not applied.', {
+        problems,
+        warnings,
+      });
+    const { workspace, env } = compiled;
+    if (workspace !== name)
+      throw new Refusal(
+        'invalid_request',
+        `These files describe workspace ${workspace}, not the one in the URL.`,
+      );
+    const partition = createHash('sha256').update(workspace).digest().readUInt32BE() % partitionCount;
+    const applied = await tables.workspaces.apply(
+      { workspace, partition, env },
+      JSON.stringify(compiled),
+      by,
+    );
+    await this.takeEffect();
+    const secrets = secretNamesOf(compiled);
+    const set = new Set((await this.secrets(workspace)).map((secret) => secret.name));
+    const agents = compiled.agents.map((agent) => agent.name);
+    return {
+      workspace,
+      ...applied,
+      tools: compiled.tools.length,
+      agents,
+      secrets,
+      missingSecrets: secrets.filter((each) => !set.has(each)),
+      warnings,
+    };
+  }
+
+  async createKey(
+    name: string,
+    agent: string,
+    by: string,
+  ): Promise<{ id: Id<'key'>; key: string; agent: string }> {
+    const { tables, relay } = this.deps;
+    const { workspace, env, snapshotVersion } = await this.workspace(name);
+    const { agents } = JSON.parse(
+      await tables.workspaces.snapshotBody(workspace, snapshotVersion),
+    ) as CompiledWorkspace;
+    const known = agents.map((each) => each.name);
+    if (!known.includes(agent))
+      throw new Refusal(
+        'not_found',
+        `Workspace ${workspace} has no such agent. It has: ${known.join(', ') || 'none'}.`,
+      );
+    const [id, key] = [newId('key'), mintKey(env)];
+    await tables.keys.create({ id, workspace, agent, env, hash: hashKey(key) }, by);
+    // This is the only time that the key can be shown, and edge falls back on control until Redis has it.
+    await relay.catchUp().catch(() => undefined);
+    return { id, key, agent };
+  }
+
+  async keys(name: string): Promise<object[]> {
+    const rows = await this.deps.tables.keys.all((await this.workspace(name)).workspace);
+    return rows.map(({ id, agent, env, createdAt, revokedAt }) => ({
+      id,
+      agent,
+      env,
+      createdAt: timeOf(createdAt),
+      revokedAt: revokedAt && timeOf(revokedAt),
+    }));
+  }
+
+  async revokeKey(name: string, id: string, by: string): Promise<void> {
+    const { tables, keyCache } = this.deps;
+    const { workspace } = await this.workspace(name);
+    const key = isId('key', id) ? await tables.keys.find(workspace, id) : undefined;
+    if (!key) throw new Refusal('not_found', 'There is no key with that id.');
+    await tables.keys.revoke(workspace, key.id, by);
+    // Straight to Redis, not behind whatever else the outbox holds.
+    await this.takeEffect(keyCache.put(key.hash, { ...keyRecordOf(key), revoked: true }));
+    await this.deps.relay.catchUp().catch(() => undefined);
+  }
+
+  async keyByHash(hash: string): Promise<KeyRecord | undefined> {
+    const key = await this.deps.tables.keys.findByHash(hash);
+    return key && keyRecordOf(key);
+  }
+
+  async setSecret(name: string, secretName: string, value: string, by: string): Promise<void> {
+    const { workspace } = await this.workspace(name);
+    const sealed = await sealSecret(this.deps.vaultRecipient, { workspace, name: secretName }, value);
+    await this.deps.tables.secrets.set(
+      workspace,
+      secretName,
+      { sealed: JSON.stringify(sealed), last4: sealed.last4 },
+      by,
+    );
+    await this.takeEffect();
+  }
+
+  async deleteSecret(name: string, secretName: string, by: string): Promise<void> {
+    const existed = await this.deps.tables.secrets.delete(
+      (await this.workspace(name)).workspace,
+      secretName,
+      by,
+    );
+    if (!existed) throw new Refusal('not_found', 'There is no secret of that name.');
+    await this.takeEffect();
+  }
+
+  async secrets(name: string): Promise<{ name: string; last4: string; updatedAt: string }[]> {
+    const rows = await this.deps.tables.secrets.all((await this.workspace(name)).workspace);
+    return rows
+      .filter(({ sealed }) => sealed !== null)
+      .map((row) => ({ name: row.name, last4: row.last4, updatedAt: timeOf(row.updatedAt) }));
+  }
+
+  private async takeEffect(reaching = this.deps.relay.catchUp()): Promise<void> {
+    try {
+      await reaching;
+    } catch (error) {
+      throw error instanceof NotReady
+        ? new NotReady(`the change is saved but not yet in effect, because ${error.reason}`, error)
+        : error;
+    }
+  }
+}
+
+function timeOf(ms: number): string {
+  return new Date(ms).toISOString();
+}

@@ -1,0 +1,90 @@
+import { Batcher } from '#libs/async';
+import { type Change, type Home, type KeyCache, NotReady, type Ring } from '#libs/contracts';
+import type { Mirror } from '#libs/store';
+import { keyRecordOf, type Tables } from './tables.js';
+
+const OUTBOX_PAGE_SIZE = 100;
+
+export interface RelayDeps {
+  tables: Tables;
+  mirror: Mirror;
+  keyCache: KeyCache;
+  ringOf: (partition: number) => Ring;
+  partitions: number[];
+}
+
+/** Keeps Redis in step with SQL: it refills an empty partition, and passes on the outbox. */
+export class Relay {
+  private readonly runs = new Batcher<void>(() => this.run(), Infinity);
+
+  constructor(private readonly deps: RelayDeps) {}
+
+  /** Resolves once everything committed before this call is in Redis. */
+  catchUp(): Promise<void> {
+    return this.runs.add();
+  }
+
+  private async run(): Promise<void> {
+    const { tables, mirror, partitions, ringOf } = this.deps;
+    const installation = await tables.installation();
+    for (const partition of partitions) {
+      const filledBy = await mirror.filledBy(partition);
+      if (filledBy === undefined) await mirror.fill(partition, installation, () => this.refill(partition));
+      else if (filledBy !== installation) {
+        throw new NotReady(
+          'this Redis prefix belongs to another database; set COUNTERFOIL_REDIS_PREFIX or DATABASE_URL',
+        );
+      }
+    }
+    for (let items; (items = await tables.outbox.oldest(OUTBOX_PAGE_SIZE)).length > 0;) {
+      for (const { partition, message } of items) {
+        await this.mirrorChange({ workspace: message.workspace, partition }, message.change);
+        await ringOf(partition).report(message);
+      }
+      await tables.outbox.remove(items);
+    }
+  }
+
+  private async refill(partition: number): Promise<void> {
+    const { tables, keyCache } = this.deps;
+    for (const home of await tables.workspaces.all()) {
+      if (home.partition !== partition) continue;
+      await Promise.all(
+        (await tables.keys.all(home.workspace)).map((key) => keyCache.put(key.hash, keyRecordOf(key))),
+      );
+      await this.mirrorSecrets(home);
+      await this.mirrorSnapshot(home, home.snapshotVersion);
+    }
+  }
+
+  // Copies what SQL holds now, so that neither order nor repetition matters.
+  private async mirrorChange(home: Home, change: Change): Promise<void> {
+    switch (change.action) {
+      case 'workspace_applied':
+        return this.mirrorSnapshot(home, change.snapshotVersion);
+      case 'key_created':
+      case 'key_revoked': {
+        const key = await this.deps.tables.keys.find(home.workspace, change.keyId);
+        return key && this.deps.keyCache.put(key.hash, keyRecordOf(key));
+      }
+      case 'secret_set':
+      case 'secret_deleted':
+        return this.mirrorSecrets(home);
+    }
+  }
+
+  private async mirrorSnapshot(home: Home, version: number): Promise<void> {
+    await this.deps.mirror.putSnapshot(
+      home,
+      version,
+      await this.deps.tables.workspaces.snapshotBody(home.workspace, version),
+    );
+  }
+
+  private async mirrorSecrets(home: Home): Promise<void> {
+    const secrets = await this.deps.tables.secrets.all(home.workspace);
+    await Promise.all(
+      secrets.map(({ name, version, sealed }) => this.deps.mirror.putSecret(home, name, version, sealed)),
+    );
+  }
+}

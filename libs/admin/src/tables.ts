@@ -1,0 +1,29 @@
+import type { KeyRecord } from '#libs/contracts';
+import {
+  type Database,
+  type KeyRow,
+  KeyTable,
+  LedgerReader,
+  Outbox,
+  SecretTable,
+  UsageTable,
+  WorkspaceTable,
+} from '#libs/sql';
+
+export type Tables = ReturnType<typeof tablesOf>;
+
+export function tablesOf(database: Database) {
+  return {
+    installation: () => database.installation(),
+    workspaces: new WorkspaceTable(database),
+    keys: new KeyTable(database),
+    secrets: new SecretTable(database),
+    outbox: new Outbox(database),
+    ledger: new LedgerReader(database),
+    usage: new UsageTable(database),
+  };
+}
+
+export function keyRecordOf({ id, workspace, partition, agent, env, revokedAt }: KeyRow): KeyRecord {
+  return { format: 1, id, workspace, partition, agent, env, revoked: revokedAt !== null };
+}

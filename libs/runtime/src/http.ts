@@ -1,0 +1,84 @@
+import type { IncomingMessage } from 'node:http';
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { type ErrorBody, errorBody, httpStatusOf, type Logger, newId, Refusal } from '#libs/contracts';
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Fastify with bodies left as bytes, so that each route parses its own, once. */
+export function createAdapter(bodyLimit: number): FastifyAdapter {
+  const adapter = new FastifyAdapter({
+    bodyLimit,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    http: { headersTimeout: 10_000, requestTimeout: REQUEST_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
+    routerOptions: { maxParamLength: 2048 },
+    genReqId: requestIdOf,
+    skipMiddie: true,
+  });
+  const fastify = adapter.getInstance();
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  return adapter;
+}
+
+/** The caller's `X-Request-Id` if it is plain and too short to be a key, or else a new id. */
+function requestIdOf({ headers }: Pick<IncomingMessage, 'headers'>): string {
+  const offered = headers['x-request-id'];
+  return typeof offered === 'string' && /^[\w.:-]{1,64}$/.test(offered) ? offered : newId('req');
+}
+
+export function bodyTextOf(request: FastifyRequest): string {
+  try {
+    return utf8.decode(request.body as Buffer | undefined);
+  } catch {
+    throw new Refusal('invalid_request', 'The body is not UTF-8.');
+  }
+}
+
+/** Sends JSON text, with the headers that `error` calls for. */
+export function answer(
+  reply: FastifyReply,
+  status: number,
+  body: string | undefined,
+  error?: ErrorBody,
+): void {
+  if (error?.retryAfterMs !== undefined)
+    void reply.header('retry-after', Math.ceil(error.retryAfterMs / 1000));
+  if (status === 401) void reply.header('www-authenticate', 'Bearer');
+  if (body !== undefined) void reply.type('application/json');
+  void reply.code(status).send(body);
+}
+
+/** Gives every failure the one shape, `{error: {code, message, retryable}}`. */
+@Catch()
+export class ErrorFilter implements ExceptionFilter {
+  constructor(
+    private readonly log: Logger,
+    private readonly bodyLimit: number,
+  ) {}
+
+  catch(thrown: unknown, host: ArgumentsHost): void {
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    const error = this.bodyOf(thrown);
+    if (error.code === 'internal')
+      this.log.error({ err: thrown, requestId: reply.request.id }, 'a request failed');
+    answer(reply, httpStatusOf(error.code), JSON.stringify({ error }), error);
+  }
+
+  private bodyOf(thrown: unknown): ErrorBody {
+    if (thrown instanceof Refusal) return thrown.body;
+    const status =
+      thrown instanceof HttpException
+        ? thrown.getStatus()
+        : ((thrown as { statusCode?: number }).statusCode ?? 500);
+    if (status === 404) return errorBody('not_found', 'There is no such route.');
+    if (status === 413)
+      return errorBody('too_large', `The body is over the limit of ${this.bodyLimit / 2 ** 20} MiB.`);
+    if (status === 415) return errorBody('unsupported_media_type', 'Send "Content-Type: application/json".');
+    return status < 500
+      ? errorBody('invalid_request', 'The request is malformed.')
+      : errorBody('internal', 'The gateway failed. Its log has the cause.');
+  }
+}

@@ -1,0 +1,7 @@
+export { answer, bodyTextOf } from './http.js';
+export { createLog } from './log.js';
+export { DEPS, type RunningService, type ServiceContext, startService } from './service.js';
+export { type Environment, SERVICES, type ServiceName, setting, SettingsError } from './settings.js';
+export { isProbe } from './probes.js';
+export { watchSnapshots } from './snapshots.js';
+export { VERSION } from './version.js';

@@ -1,0 +1,24 @@
+import { destination, type DestinationStream, pino } from 'pino';
+import type { Logger } from '#libs/contracts';
+
+const UNWRITTEN_BYTES_MAX = 16 * 1024 * 1024;
+
+let stderr: DestinationStream | undefined;
+
+/** JSON lines on stderr. A reader that falls behind loses lines; it never holds up a call. */
+export function createLog(service: string, level: string): Logger {
+  stderr ??= destination({ dest: 2, sync: false, maxLength: UNWRITTEN_BYTES_MAX });
+  return pino(
+    {
+      level,
+      base: { service, pid: process.pid },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      // Drivers hang queries, parameters and URLs on their errors.
+      serializers: {
+        err: (error: Partial<Error> | undefined) => ({ message: error?.message, stack: error?.stack }),
+      },
+    },
+    stderr,
+  );
+}

@@ -1,0 +1,176 @@
+import 'reflect-metadata';
+import type { AddressInfo } from 'node:net';
+import { Module, type Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyInstance } from 'fastify';
+import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
+import type { z } from 'zod';
+import { within } from '#libs/async';
+import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
+import { RedisLink } from '#libs/redis';
+import { StreamsServer, type Subscription } from '#libs/streams';
+import { createAdapter, ErrorFilter } from './http.js';
+import { createLog } from './log.js';
+import { type Checks, PROBES, ProbesController } from './probes.js';
+import {
+  commonSettings,
+  type CommonSettings,
+  type Environment,
+  readSettings,
+  type ServiceName,
+} from './settings.js';
+
+/** The token under which a service's controllers get its `deps`. */
+export const DEPS = Symbol('deps');
+
+export interface ServiceContext<Settings = unknown> {
+  settings: CommonSettings & Settings;
+  log: Logger;
+  metrics: Registry;
+  link: RedisLink;
+  partitions: number[];
+  /** Runs once the service has drained, last added first. */
+  onStop: (cleanUp: () => unknown) => void;
+}
+
+interface ServiceParts {
+  controllers: Type[];
+  deps: object;
+  checks: Checks;
+  subscriptions?: Subscription[];
+  hooks?: (fastify: FastifyInstance) => void;
+  /** Runs if requests are still open when the drain's time is up. */
+  cutShort?: () => void;
+}
+
+interface ServiceDefinition<Shape extends z.ZodRawShape> {
+  name: ServiceName;
+  defaultPort: number;
+  settings: Shape;
+  bodyLimit?: number;
+  build(context: ServiceContext<z.infer<z.ZodObject<Shape>>>): ServiceParts | Promise<ServiceParts>;
+}
+
+export interface RunningService {
+  url: string;
+  /** Takes no new work, finishes what it can within the drain, and lets go of everything. */
+  stop(): Promise<void>;
+}
+
+@Module({})
+class ServiceModule {}
+
+let processMetrics: Registry | undefined;
+
+/** Starts a service from its environment, with health, readiness, metrics and logs. */
+export async function startService<Shape extends z.ZodRawShape>(
+  definition: ServiceDefinition<Shape>,
+  env: Environment,
+): Promise<RunningService> {
+  const { name, defaultPort } = definition;
+  const settings = readSettings(
+    name,
+    { ...commonSettings(defaultPort), ...definition.settings },
+    env,
+  ) as CommonSettings & z.infer<z.ZodObject<Shape>>;
+  const log = createLog(name, settings.COUNTERFOIL_LOG_LEVEL);
+  // Once a process: `up` runs six services in one.
+  if (!processMetrics)
+    collectDefaultMetrics({ register: (processMetrics = new Registry()), eventLoopMonitoringPrecision: 100 });
+  const metrics = Registry.merge([processMetrics]);
+  const link = new RedisLink({ url: settings.REDIS_URL, prefix: settings.COUNTERFOIL_REDIS_PREFIX, log });
+  const partitions = Array.from({ length: settings.COUNTERFOIL_PARTITIONS }, (_, partition) => partition);
+  const cleanUps: (() => unknown)[] = [() => link.close()];
+  const stop = async (): Promise<void> => {
+    for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+  };
+  const context = {
+    settings,
+    log,
+    metrics,
+    link,
+    partitions,
+    onStop: (cleanUp: () => unknown) => void cleanUps.push(cleanUp),
+  };
+  try {
+    await link.settled();
+    const url = await serve(
+      name,
+      definition.bodyLimit ?? REQUEST_BYTES_MAX,
+      await definition.build(context),
+      context,
+    );
+    log.info({ url }, 'started');
+    return { url, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function serve(
+  name: ServiceName,
+  bodyLimit: number,
+  parts: ServiceParts,
+  context: ServiceContext,
+): Promise<string> {
+  const { settings, log, metrics, link } = context;
+  const adapter = createAdapter(bodyLimit);
+  parts.hooks?.(adapter.getInstance());
+  const checks = { redis: () => link.connected, ...parts.checks };
+  const providers = [
+    { provide: DEPS, useValue: parts.deps },
+    { provide: PROBES, useValue: { checks, metrics } },
+  ];
+  const app = await NestFactory.create<NestFastifyApplication>(
+    { module: ServiceModule, controllers: [ProbesController, ...parts.controllers], providers },
+    adapter,
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
+    { logger: false, bodyParser: false, abortOnError: false },
+  );
+  app.useGlobalFilters(new ErrorFilter(log, bodyLimit));
+  if (parts.subscriptions)
+    app.connectMicroservice({ strategy: streamsServer(name, parts.subscriptions, context) });
+  context.onStop(() => drain(app, parts, settings.COUNTERFOIL_DRAIN_MS));
+  await app.listen(settings.COUNTERFOIL_PORT, settings.COUNTERFOIL_HOST);
+  await app.startAllMicroservices();
+  const { address, family, port } = app.getHttpServer().address() as AddressInfo;
+  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}
+
+async function drain(app: NestFastifyApplication, parts: ServiceParts, drainMs: number): Promise<void> {
+  const server = app.getHttpServer();
+  const closing = app.close().then(() => true);
+  // A kept-alive connection turns idle only after its last answer.
+  const sweeping = setInterval(() => server.closeIdleConnections(), 50);
+  if (!(await within(drainMs, closing))) {
+    parts.cutShort?.();
+    if (!(await within(1000, closing))) server.closeAllConnections();
+  }
+  clearInterval(sweeping);
+  await closing;
+}
+
+function streamsServer(
+  group: ServiceName,
+  subscriptions: Subscription[],
+  { settings, log, metrics, link, partitions }: ServiceContext,
+): StreamsServer {
+  const handling = new Histogram({
+    name: 'counterfoil_message_seconds',
+    help: 'Time spent on each stream message, by what became of it.',
+    labelNames: ['stream', 'result'],
+    registers: [metrics],
+  });
+  return new StreamsServer({
+    link,
+    group,
+    partitions,
+    subscriptions,
+    log,
+    leaseMs: settings.COUNTERFOIL_LEASE_MS,
+    drainMs: settings.COUNTERFOIL_DRAIN_MS,
+    observe: (stream, result, seconds) => handling.observe({ stream, result }, seconds),
+  });
+}

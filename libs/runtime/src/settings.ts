@@ -1,0 +1,53 @@
+import { z } from 'zod';
+
+export const SERVICES = ['edge', 'policy', 'dispatch', 'receipts', 'meter', 'control'] as const;
+export type ServiceName = (typeof SERVICES)[number];
+
+export type Environment = Partial<Record<string, string>>;
+
+export class SettingsError extends Error {}
+
+const text = z.string({ error: 'is not set' });
+
+/** Kinds of setting. No message repeats a value, which may be a secret. */
+export const setting = {
+  text,
+  whole: (fallback: number, min: number, max = Number.MAX_SAFE_INTEGER) => {
+    const error = `must be a whole number, ${max === Number.MAX_SAFE_INTEGER ? `${min} or more` : `from ${min} to ${max}`}`;
+    return z.coerce.number({ error }).int(error).min(min, error).max(max, error).default(fallback);
+  },
+  list: text.transform((items) => items.split(',').map((item) => item.trim().toLowerCase())).optional(),
+  token: text.regex(/^\S{32,}$/, 'must be at least 32 characters, with no spaces'),
+  key32: text.regex(/^[A-Za-z0-9+/]{43}=$/, 'must be 32 bytes in base64'),
+  httpUrl: text.pipe(z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })),
+  databaseUrl: text.regex(/^(sqlite:.|postgres(ql)?:\/\/)/, 'must be postgres://… or sqlite:PATH'),
+};
+
+export function commonSettings(defaultPort: number) {
+  return {
+    REDIS_URL: text.regex(/^(rediss?:\/\/|\/)/, 'must be redis://…, rediss://… or the path of a socket'),
+    COUNTERFOIL_REDIS_PREFIX: text
+      .regex(/^[\w-]{1,64}$/, 'must be letters, digits, "_" or "-"')
+      .default('cf'),
+    COUNTERFOIL_PARTITIONS: setting.whole(1, 1, 256),
+    COUNTERFOIL_HOST: text.default('127.0.0.1'),
+    COUNTERFOIL_PORT: setting.whole(defaultPort, 0, 65_535),
+    COUNTERFOIL_LOG_LEVEL: z
+      .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')
+      .default('info'),
+    COUNTERFOIL_LEASE_MS: setting.whole(10_000, 200, 600_000),
+    COUNTERFOIL_DRAIN_MS: setting.whole(20_000, 0, 600_000),
+  };
+}
+
+export type CommonSettings = z.infer<z.ZodObject<ReturnType<typeof commonSettings>>>;
+
+/** Checks every setting at once. A variable that is set to nothing counts as unset. */
+export function readSettings(service: ServiceName, shape: z.ZodRawShape, env: Environment): unknown {
+  const parsed = z
+    .object(shape)
+    .safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value)));
+  if (parsed.success) return parsed.data;
+  const faults = new Set(parsed.error.issues.map(({ path, message }) => `  ${path.join('.')} ${message}`));
+  throw new SettingsError(`${service} cannot start:\n${[...faults].join('\n')}`);
+}

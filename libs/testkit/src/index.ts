@@ -1,0 +1,7 @@
+export { databases, type TestDatabase } from './databases.js';
+export { type Answered, Gateway, type GatewayOptions, runCli } from './gateway.js';
+export { capturedLog, testLink } from './redis.js';
+export { freePort, scratchFolder, writeFiles } from './scratch.js';
+export { LocalRedis } from './servers.js';
+export { type Seen, Vendor } from './vendor.js';
+export { eventually } from './waiting.js';

@@ -1,0 +1,145 @@
+import assert from 'node:assert/strict';
+import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { chownSync, existsSync, readdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import pg from 'pg';
+import { freePort, scratchFolder } from './scratch.js';
+import { eventually } from './waiting.js';
+
+export interface TestServer {
+  url: string;
+  stop(): Promise<void>;
+}
+
+function findProgram(names: string[], alsoIn: string[] = []): string | undefined {
+  const folders = [...alsoIn, ...(process.env.PATH ?? '').split(delimiter)];
+  return names
+    .flatMap((name) => folders.map((folder) => join(folder, name)))
+    .find((path) => existsSync(path));
+}
+
+function dockerAnswers(): boolean {
+  const configured = process.env.DOCKER_HOST !== undefined || existsSync('/var/run/docker.sock');
+  return configured && spawnSync('docker', ['info'], { timeout: 5000 }).status === 0;
+}
+
+async function end(child: ChildProcess, signal: NodeJS.Signals): Promise<void> {
+  if (child.exitCode === null && child.signalCode === null && child.kill(signal)) await once(child, 'exit');
+}
+
+/** A Redis of one test's own, which it may kill, fill or wipe. */
+export class LocalRedis implements TestServer {
+  readonly url: string;
+  private child?: ChildProcess;
+
+  private constructor(
+    readonly folder: string,
+    private readonly port: number,
+  ) {
+    this.url = `redis://127.0.0.1:${port}`;
+  }
+
+  static async start(): Promise<LocalRedis> {
+    const redis = new LocalRedis(await scratchFolder(), await freePort());
+    await redis.restart();
+    return redis;
+  }
+
+  /** Starts it again on the same port and data. */
+  async restart(): Promise<void> {
+    await this.kill();
+    const program = findProgram(['redis-server', 'valkey-server']);
+    assert(program, 'neither redis-server nor valkey-server is on the PATH');
+    const settings = {
+      bind: '127.0.0.1',
+      port: this.port,
+      dir: this.folder,
+      save: '',
+      appendonly: 'yes',
+      appendfsync: 'always',
+    };
+    const child = (this.child = spawn(
+      program,
+      Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]),
+    ));
+    let output = '';
+    child.stdout.on('data', (chunk: Buffer) => (output += chunk.toString()));
+    await eventually(() => assert.match(output, /Ready to accept connections/i));
+  }
+
+  async kill(): Promise<void> {
+    if (this.child) await end(this.child, 'SIGKILL');
+  }
+
+  async stop(): Promise<void> {
+    await this.kill();
+    await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+async function startContainer(
+  image: string,
+  port: number,
+  ready: RegExp,
+  times: number,
+): Promise<{ address: string; stop(): Promise<void> }> {
+  const { GenericContainer, Wait } = await import('testcontainers');
+  const container = await new GenericContainer(image)
+    .withEnvironment({ POSTGRES_HOST_AUTH_METHOD: 'trust' })
+    .withExposedPorts(port)
+    .withWaitStrategy(Wait.forLogMessage(ready, times))
+    .start();
+  return {
+    address: `${container.getHost()}:${container.getMappedPort(port)}`,
+    stop: async () => void (await container.stop()),
+  };
+}
+
+/** The Redis that all tests share, each under a prefix of its own. */
+export async function startSharedRedis(): Promise<TestServer> {
+  if (!dockerAnswers()) return LocalRedis.start();
+  const container = await startContainer('redis:7-alpine', 6379, /Ready to accept connections/, 1);
+  return { ...container, url: `redis://${container.address}` };
+}
+
+/** Gives `undefined` where there is neither a Docker engine nor an installed PostgreSQL. */
+export async function startPostgres(): Promise<TestServer | undefined> {
+  if (dockerAnswers()) {
+    const container = await startContainer('postgres:17-alpine', 5432, /ready to accept connections/, 2);
+    return { ...container, url: `postgres://postgres@${container.address}/postgres` };
+  }
+  const debian = '/usr/lib/postgresql';
+  const initdb = findProgram(
+    ['initdb'],
+    existsSync(debian) ? readdirSync(debian).map((version) => join(debian, version, 'bin')) : [],
+  );
+  if (!initdb) return undefined;
+  const [folder, port] = [await scratchFolder(), await freePort()];
+  // PostgreSQL will not run as root.
+  const user = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
+  if (user) chownSync(folder, user.uid, user.gid);
+  const options = { ...user, cwd: folder, stdio: 'ignore' } as const;
+  execFileSync(initdb, ['-D', folder, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync'], options);
+  const child = spawn(
+    join(initdb, '../postgres'),
+    ['-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', '', '-N', '200'],
+    options,
+  );
+  const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
+  await eventually(() => runOnPostgres(url, 'select 1'));
+  return {
+    url,
+    async stop() {
+      await end(child, 'SIGINT');
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+export async function runOnPostgres(url: string, statement: string): Promise<void> {
+  const client = new pg.Client(url);
+  await client.connect();
+  await client.query(statement).finally(() => client.end());
+}

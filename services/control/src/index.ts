@@ -1,0 +1,96 @@
+import { Admin, Relay, tablesOf } from '#libs/admin';
+import { repeat } from '#libs/async';
+import { messageOf } from '#libs/contracts';
+import {
+  type Environment,
+  type RunningService,
+  type ServiceContext,
+  setting,
+  SettingsError,
+  startService,
+} from '#libs/runtime';
+import { Database } from '#libs/sql';
+import { Mirror, RedisKeyCache, ringsOf } from '#libs/store';
+import { StreamsClient } from '#libs/streams';
+import { type ControlDeps, guardRoutes } from './gate.js';
+import { InternalController } from './internal.controller.js';
+import { LedgerController } from './ledger.controller.js';
+import { WorkspacesController } from './workspaces.controller.js';
+
+const RELAY_EVERY_MS = 1000;
+
+export function start(env: Environment): Promise<RunningService> {
+  return startService(
+    {
+      name: 'control',
+      defaultPort: 8081,
+      // An apply carries whole OpenAPI documents.
+      bodyLimit: 128 * 2 ** 20,
+      settings: {
+        DATABASE_URL: setting.databaseUrl,
+        COUNTERFOIL_ADMIN_TOKEN: setting.token,
+        COUNTERFOIL_SERVICE_SECRET: setting.token,
+        COUNTERFOIL_VAULT_RECIPIENT: setting.text.regex(
+          /^age1[0-9a-z]{58}$/,
+          'must be an age recipient, age1…',
+        ),
+      },
+      async build(context) {
+        const { settings, link, partitions, onStop } = context;
+        const database = Database.open(settings.DATABASE_URL);
+        onStop(() => database.close());
+        const tables = tablesOf(database);
+        const stranded = (await tables.workspaces.all().catch(() => [])).find(
+          ({ partition }) => partition >= partitions.length,
+        );
+        if (stranded) {
+          throw new SettingsError(
+            `control cannot start:\n  COUNTERFOIL_PARTITIONS must be over ${stranded.partition}, the partition of ${stranded.workspace}`,
+          );
+        }
+        const keyCache = new RedisKeyCache(link);
+        const relay = new Relay({
+          tables,
+          keyCache,
+          partitions,
+          mirror: new Mirror(link),
+          ringOf: ringsOf(link),
+        });
+        const client = new StreamsClient(link, partitions);
+        onStop(() => client.close());
+        const admin = new Admin({
+          tables,
+          relay,
+          keyCache,
+          vaultRecipient: settings.COUNTERFOIL_VAULT_RECIPIENT,
+          partitionCount: partitions.length,
+        });
+        return {
+          controllers: [WorkspacesController, LedgerController, InternalController],
+          deps: { admin, tables, client } satisfies ControlDeps,
+          checks: { relay: await keepRelaying(relay, context) },
+          hooks: (fastify) =>
+            guardRoutes(fastify, {
+              adminToken: settings.COUNTERFOIL_ADMIN_TOKEN,
+              serviceSecret: settings.COUNTERFOIL_SERVICE_SECRET,
+            }),
+        };
+      },
+    },
+    env,
+  );
+}
+
+/** Gives a check of whether the last run succeeded. */
+async function keepRelaying(relay: Relay, { log, onStop }: ServiceContext): Promise<() => boolean> {
+  let fault: string | undefined;
+  const run = (): Promise<unknown> => relay.catchUp().then(() => (fault = undefined));
+  const onError = (error: unknown): void => {
+    if (fault !== messageOf(error))
+      log.error({ cause: (fault = messageOf(error)) }, 'Redis cannot be brought up to date');
+  };
+  await run().catch(onError);
+  const relaying = repeat(RELAY_EVERY_MS, run, onError);
+  onStop(() => relaying.stop());
+  return () => fault === undefined;
+}

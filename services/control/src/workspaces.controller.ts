@@ -1,0 +1,76 @@
+import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Put, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { SecretName } from '#libs/contracts';
+import { DEPS } from '#libs/runtime';
+import { SECRET_LENGTH_MAX } from '#libs/vault';
+import { BY_ADMIN, type ControlDeps } from './gate.js';
+import { bodyOf, checked } from './input.js';
+
+const ApplyBody = z.strictObject({ files: z.record(z.string(), z.string()) });
+const KeyBody = z.strictObject({ agent: z.string() });
+const SecretBody = z.strictObject({ value: z.string().min(1).max(SECRET_LENGTH_MAX) });
+const UsageQuery = z.strictObject({ since: z.iso.date().default('1970-01-01') });
+
+@Controller('admin/v1/workspaces')
+export class WorkspacesController {
+  constructor(@Inject(DEPS) private readonly deps: ControlDeps) {}
+
+  @Get()
+  async workspaces(): Promise<object> {
+    return { workspaces: await this.deps.tables.workspaces.all() };
+  }
+
+  @Put(':ws')
+  apply(@Param('ws') ws: string, @Req() request: FastifyRequest): Promise<object> {
+    return this.deps.admin.apply(ws, bodyOf(ApplyBody, request).files, BY_ADMIN);
+  }
+
+  @Post(':ws/keys')
+  createKey(@Param('ws') ws: string, @Req() request: FastifyRequest): Promise<object> {
+    return this.deps.admin.createKey(ws, bodyOf(KeyBody, request).agent, BY_ADMIN);
+  }
+
+  @Get(':ws/keys')
+  async keys(@Param('ws') ws: string): Promise<object> {
+    return { keys: await this.deps.admin.keys(ws) };
+  }
+
+  @Delete(':ws/keys/:id')
+  @HttpCode(204)
+  revokeKey(@Param('ws') ws: string, @Param('id') id: string): Promise<void> {
+    return this.deps.admin.revokeKey(ws, id, BY_ADMIN);
+  }
+
+  @Get(':ws/secrets')
+  async secrets(@Param('ws') ws: string): Promise<object> {
+    return { secrets: await this.deps.admin.secrets(ws) };
+  }
+
+  @Put(':ws/secrets/:name')
+  @HttpCode(204)
+  setSecret(
+    @Param('ws') ws: string,
+    @Param('name') name: string,
+    @Req() request: FastifyRequest,
+  ): Promise<void> {
+    return this.deps.admin.setSecret(
+      ws,
+      checked(SecretName, name),
+      bodyOf(SecretBody, request).value,
+      BY_ADMIN,
+    );
+  }
+
+  @Delete(':ws/secrets/:name')
+  @HttpCode(204)
+  deleteSecret(@Param('ws') ws: string, @Param('name') name: string): Promise<void> {
+    return this.deps.admin.deleteSecret(ws, checked(SecretName, name), BY_ADMIN);
+  }
+
+  @Get(':ws/usage')
+  async usage(@Param('ws') ws: string, @Query() query: unknown): Promise<object> {
+    const { workspace } = await this.deps.admin.workspace(ws);
+    return { usage: await this.deps.tables.usage.since(workspace, checked(UsageQuery, query).since) };
+  }
+}

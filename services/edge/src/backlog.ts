@@ -1,0 +1,39 @@
+import { Gauge } from 'prom-client';
+import { repeat } from '#libs/async';
+import type { ServiceContext } from '#libs/runtime';
+import { backlogOf } from '#libs/streams';
+
+const SAMPLE_EVERY_MS = 250;
+const RING_STREAMS = ['calls', 'permits', 'outcomes'] as const;
+
+/** Gives, for a partition, how long the oldest message on its ring has waited for a consumer. */
+export function watchBacklog({
+  link,
+  partitions,
+  metrics,
+  onStop,
+}: ServiceContext): (partition: number) => number {
+  const gauge = (name: string, help: string): Gauge =>
+    new Gauge({ name, help, labelNames: ['partition', 'stream'], registers: [metrics] });
+  const age = gauge('counterfoil_backlog_age_seconds', 'How long the oldest untaken message has waited.');
+  const pending = gauge('counterfoil_backlog_pending', 'Messages that a consumer has in hand.');
+  let agesMs: number[] = [];
+
+  const sample = async (partition: number): Promise<number> => {
+    const ages = RING_STREAMS.map(async (stream) => {
+      const backlog = await backlogOf(link, link.keys.stream(partition, stream));
+      age.set({ partition, stream }, backlog.ageMs / 1000);
+      pending.set({ partition, stream }, backlog.pending);
+      return backlog.ageMs;
+    });
+    return Math.max(...(await Promise.all(ages)));
+  };
+  // While Redis is away, the enqueue itself refuses.
+  const sampling = repeat(
+    SAMPLE_EVERY_MS,
+    async () => (agesMs = await Promise.all(partitions.map(sample))),
+    () => (agesMs = []),
+  );
+  onStop(() => sampling.stop());
+  return (partition) => agesMs[partition] ?? 0;
+}

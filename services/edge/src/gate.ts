@@ -1,0 +1,54 @@
+import assert from 'node:assert/strict';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { bearerOf } from '#libs/auth';
+import { type KeyRecord, Refusal, type ReplyMessage } from '#libs/contracts';
+import { identify, type IntakeDeps, type OriginCheck, submitCall, traceparentOf } from '#libs/intake';
+import type { JsonObject } from '#libs/json';
+import { isProbe } from '#libs/runtime';
+import type { StreamsClient } from '#libs/streams';
+
+export interface EdgeDeps extends IntakeDeps {
+  replies: StreamsClient;
+  checkOrigin: OriginCheck;
+}
+
+/** What has been learnt of a request so far. */
+interface Visit {
+  key: KeyRecord;
+  traceparent?: string;
+  reply?: ReplyMessage;
+}
+
+export const visits = new WeakMap<FastifyRequest, Visit>();
+
+/** Checks the origin and the key before any of the body is read. */
+export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
+  fastify.addHook('onRequest', async (request) => {
+    if (request.is404) throw new Refusal('not_found', 'There is no such route.');
+    if (isProbe(request.routeOptions.url)) return;
+    deps.checkOrigin(request.headers);
+    visits.set(request, { key: await identify(deps, bearerOf(request.headers.authorization)) });
+  });
+}
+
+export function visitOf(request: FastifyRequest): Visit {
+  const visit = visits.get(request);
+  assert(visit, 'a route ran without its guard');
+  return visit;
+}
+
+/** Makes a tool call for this request. What `call` says comes before the headers. */
+export async function callFor(
+  deps: EdgeDeps,
+  request: FastifyRequest,
+  call: { tool: string; args: JsonObject; idempotencyKey?: string; traceparent?: string },
+): Promise<ReplyMessage> {
+  const visit = visitOf(request);
+  const traceparent = (visit.traceparent = traceparentOf(call.traceparent ?? request.headers.traceparent));
+  const idempotencyKey = call.idempotencyKey ?? (request.headers['idempotency-key'] as string | undefined);
+  return (visit.reply = await submitCall(
+    deps,
+    { key: visit.key, requestId: request.id },
+    { ...call, idempotencyKey, traceparent },
+  ));
+}

@@ -1,0 +1,67 @@
+import { controlLookup, KeyResolver } from '#libs/auth';
+import { originCheck } from '#libs/intake';
+import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
+import { RedisKeyCache, ringsOf } from '#libs/store';
+import { StreamsClient } from '#libs/streams';
+import { logAccess } from './access-log.js';
+import { watchBacklog } from './backlog.js';
+import { type EdgeDeps, guardRoutes } from './gate.js';
+import { McpController } from './mcp.controller.js';
+import { RestController } from './rest.controller.js';
+
+export function start(env: Environment): Promise<RunningService> {
+  return startService(
+    {
+      name: 'edge',
+      defaultPort: 8080,
+      settings: {
+        COUNTERFOIL_CONTROL_URL: setting.httpUrl,
+        COUNTERFOIL_SERVICE_SECRET: setting.token,
+        COUNTERFOIL_ALLOWED_HOSTS: setting.list,
+        COUNTERFOIL_ALLOWED_ORIGINS: setting.list,
+        // Just under the minute after which MCP clients give up.
+        COUNTERFOIL_CALL_TIMEOUT_MS: setting.whole(55_000, 100, 600_000),
+        COUNTERFOIL_BACKLOG_BYTES_MAX: setting.whole(128 * 2 ** 20, 1024),
+        COUNTERFOIL_BACKLOG_AGE_MS_MAX: setting.whole(10_000, 100),
+      },
+      async build(context) {
+        const { settings, link } = context;
+        const snapshots = await watchSnapshots(context);
+        const replies = new StreamsClient(link, context.partitions);
+        await replies.connect();
+        context.onStop(() => replies.close());
+        const deps: EdgeDeps = {
+          keys: new KeyResolver(
+            new RedisKeyCache(link),
+            controlLookup(settings.COUNTERFOIL_CONTROL_URL, settings.COUNTERFOIL_SERVICE_SECRET),
+          ),
+          snapshots,
+          ringOf: ringsOf(link),
+          replies,
+          backlogAgeMs: watchBacklog(context),
+          bounds: {
+            timeoutMs: settings.COUNTERFOIL_CALL_TIMEOUT_MS,
+            backlogBytesMax: settings.COUNTERFOIL_BACKLOG_BYTES_MAX,
+            backlogAgeMsMax: settings.COUNTERFOIL_BACKLOG_AGE_MS_MAX,
+          },
+          checkOrigin: originCheck({
+            listensOn: settings.COUNTERFOIL_HOST,
+            hosts: settings.COUNTERFOIL_ALLOWED_HOSTS,
+            origins: settings.COUNTERFOIL_ALLOWED_ORIGINS,
+          }),
+        };
+        return {
+          controllers: [McpController, RestController],
+          deps,
+          checks: { snapshots: () => snapshots.ready },
+          hooks(fastify) {
+            logAccess(fastify, context);
+            guardRoutes(fastify, deps);
+          },
+          cutShort: () => replies.stopWaiting(),
+        };
+      },
+    },
+    env,
+  );
+}

@@ -1,0 +1,44 @@
+import { Counter } from 'prom-client';
+import { Batcher } from '#libs/async';
+import { type UsageEvent, UsageMessage } from '#libs/contracts';
+import { rollUp } from '#libs/metering';
+import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
+import { Database, UsageTable } from '#libs/sql';
+import { subscription } from '#libs/streams';
+import { UsageController } from './usage.controller.js';
+
+const MESSAGES_IN_HAND_MAX = 32;
+
+export function start(env: Environment): Promise<RunningService> {
+  return startService(
+    {
+      name: 'meter',
+      defaultPort: 8085,
+      settings: { DATABASE_URL: setting.databaseUrl },
+      build({ settings, metrics, onStop }) {
+        const database = Database.open(settings.DATABASE_URL);
+        onStop(() => database.close());
+        const usage = new UsageTable(database);
+        const stored = new Counter({
+          name: 'counterfoil_usage_stored_total',
+          help: 'Usage events rolled up into SQL.',
+          registers: [metrics],
+        });
+        const batcher = new Batcher<UsageEvent[]>(async (batches) => {
+          const events = batches.flat();
+          await usage.add(rollUp(events));
+          stored.inc(events.length);
+        }, MESSAGES_IN_HAND_MAX);
+        return {
+          controllers: [UsageController],
+          deps: { batcher },
+          checks: { database: () => database.installation().then(Boolean) },
+          subscriptions: [
+            subscription({ stream: 'usage', schema: UsageMessage, concurrency: MESSAGES_IN_HAND_MAX }),
+          ],
+        };
+      },
+    },
+    env,
+  );
+}

@@ -1,0 +1,21 @@
+import { Inject } from '@nestjs/common';
+import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
+import type { Counter } from 'prom-client';
+import { type AdmissionDeps, admitCall } from '#libs/admission';
+import type { CallMessage } from '#libs/contracts';
+import { DEPS } from '#libs/runtime';
+import { type StreamContext, StreamController } from '#libs/streams';
+
+export interface PolicyDeps extends AdmissionDeps {
+  decisions: Counter<'result'>;
+}
+
+@StreamController()
+export class CallsController {
+  constructor(@Inject(DEPS) private readonly deps: PolicyDeps) {}
+
+  @EventPattern<string>('calls')
+  async admit(@Payload() call: CallMessage, @Ctx() { partition }: StreamContext): Promise<void> {
+    this.deps.decisions.inc({ result: await admitCall(this.deps, partition, call) });
+  }
+}

@@ -1,0 +1,47 @@
+import { Counter } from 'prom-client';
+import { refuseDeadCall } from '#libs/admission';
+import { preparePolicies } from '#libs/authz';
+import { CallMessage } from '#libs/contracts';
+import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
+import { ringsOf } from '#libs/store';
+import { subscription } from '#libs/streams';
+import { CallsController, type PolicyDeps } from './calls.controller.js';
+
+export function start(env: Environment): Promise<RunningService> {
+  return startService(
+    {
+      name: 'policy',
+      defaultPort: 8082,
+      settings: { COUNTERFOIL_IDEMPOTENCY_KEYS_MAX: setting.whole(1_000_000, 1) },
+      async build(context) {
+        const snapshots = await watchSnapshots(context, preparePolicies);
+        const ringOf = ringsOf(context.link);
+        const decisions = new Counter({
+          name: 'counterfoil_decisions_total',
+          help: 'Calls taken off the calls stream, by what policy did with them.',
+          labelNames: ['result'],
+          registers: [context.metrics],
+        });
+        return {
+          controllers: [CallsController],
+          deps: {
+            snapshots,
+            ringOf,
+            decisions,
+            claimQuota: context.settings.COUNTERFOIL_IDEMPOTENCY_KEYS_MAX,
+          } satisfies PolicyDeps,
+          checks: { snapshots: () => snapshots.ready },
+          subscriptions: [
+            subscription({
+              stream: 'calls',
+              schema: CallMessage,
+              concurrency: 256,
+              giveUp: (call, { partition }) => refuseDeadCall(ringOf(partition), call),
+            }),
+          ],
+        };
+      },
+    },
+    env,
+  );
+}
