@@ -1,1 +1,2 @@
 export { admitCall, type AdmissionDeps, refuseDeadCall } from './admit.js';
+export { decide, type Ruling } from './decide.js';

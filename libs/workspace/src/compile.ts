@@ -1,5 +1,5 @@
-import { parse } from 'yaml';
-import type { CompiledWorkspace, ConnectionAuth, Env, Problem } from '#libs/contracts';
+import { parse, parseDocument } from 'yaml';
+import { type CompiledWorkspace, type ConnectionAuth, type Env, Name, type Problem } from '#libs/contracts';
 import { importTools } from '#libs/openapi';
 import { listedNameOf } from '#libs/route';
 import type { Sources } from './sources.js';
@@ -61,4 +61,9 @@ export function compileWorkspace(sources: Sources): Compilation {
 
 export function secretNamesOf({ connections }: CompiledWorkspace): string[] {
   return [...new Set(connections.flatMap(({ auth }) => auth?.secret ?? []))];
+}
+
+/** The name that `workspace.yaml` gives, even when the rest of the folder is invalid. */
+export function workspaceNameOf(sources: Sources): string | undefined {
+  return Name.safeParse(parseDocument(sources['workspace.yaml'] ?? '').get('workspace')).data;
 }

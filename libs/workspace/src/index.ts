@@ -1,2 +1,2 @@
-export { type Compilation, compileWorkspace, secretNamesOf } from './compile.js';
+export { type Compilation, compileWorkspace, secretNamesOf, workspaceNameOf } from './compile.js';
 export { readSources, type Sources } from './sources.js';
