@@ -1,7 +1,7 @@
 export { Database } from './database.js';
 export { type KeyRow, KeyTable } from './keys.js';
-export { type Addition, type LedgerHead, LedgerWriter } from './ledger-writer.js';
-export { LedgerReader, type ReceiptFilter } from './ledger-reader.js';
+export { type Addition, LedgerWriter } from './ledger-writer.js';
+export { type LedgerHead, LedgerReader, type ReceiptFilter } from './ledger-reader.js';
 export { type OutboxItem, Outbox } from './outbox.js';
 export { SecretTable } from './secrets.js';
 export { UsageTable } from './usage.js';

@@ -1,10 +1,15 @@
 import { type CallEntry, entryIdOf, type Id, type Positioned, type Receipt } from '#libs/contracts';
 import { foldReceipt } from '#libs/evidence';
 import type { Database } from './database.js';
-import type { LedgerHead } from './ledger-writer.js';
 import type { Sql } from './tables.js';
 
 const EXPORT_PAGE_SIZE = 1000;
+
+export interface LedgerHead {
+  size: number;
+  checkpoint: string;
+  vkey: string;
+}
 
 export interface ReceiptFilter {
   agent?: string;

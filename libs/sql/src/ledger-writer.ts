@@ -4,16 +4,10 @@ import type { CallEntry, Entry, Receipt } from '#libs/contracts';
 import { foldReceipt } from '#libs/evidence';
 import { appendLeaf, HASH_BYTES, leafOf, rootOf, type Signer, type Tree } from '#libs/ledger';
 import type { Database } from './database.js';
-import { entriesAbout } from './ledger-reader.js';
+import { entriesAbout, type LedgerHead } from './ledger-reader.js';
 import type { Sql, Tables } from './tables.js';
 
 const SWEEP_SIZE = 1000;
-
-export interface LedgerHead {
-  size: number;
-  checkpoint: string;
-  vkey: string;
-}
 
 /** An entry, and what is kept beside it. */
 export interface Addition {

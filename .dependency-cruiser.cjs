@@ -1,0 +1,131 @@
+/** The libraries that each library may import, besides `contracts`. Any other edge fails the build. */
+const MAY_IMPORT = {
+  admin: ['async', 'auth', 'sql', 'store', 'vault', 'workspace'],
+  admission: ['arguments', 'authz', 'json', 'openapi', 'route'],
+  arguments: ['json'],
+  async: [],
+  auth: [],
+  authz: ['json', 'route'],
+  contracts: [],
+  egress: ['async', 'json', 'vault'],
+  evidence: [],
+  execution: ['async', 'egress', 'json', 'openapi', 'route', 'vault'],
+  intake: ['async', 'auth', 'authz', 'json', 'route'],
+  json: [],
+  ledger: [],
+  mcp: ['json'],
+  metering: ['async'],
+  openapi: ['json'],
+  recording: ['async', 'evidence', 'sql'],
+  redis: ['async'],
+  route: [],
+  runtime: ['async', 'redis', 'store', 'streams'],
+  sql: ['async', 'evidence', 'ledger'],
+  store: ['async', 'redis', 'streams'],
+  streams: ['async', 'redis'],
+  testkit: ['redis'],
+  vault: [],
+  workspace: ['admission', 'arguments', 'authz', 'json', 'openapi', 'route'],
+};
+
+const TEST = '\\.test\\.ts$';
+const NOT_SHIPPED = [TEST, '^(bench|test|libs/testkit)/'];
+const UNWRAP = '^libs/vault/src/unwrap/';
+
+const anyOf = (names) => `(${names.join('|')})`;
+const packages = (...names) => `(^|/)node_modules/${anyOf(names)}/`;
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+
+const libraryEdges = [
+  ...Object.entries(MAY_IMPORT).map(([name, others]) =>
+    forbid(
+      `edges-of-${name}`,
+      { path: `^libs/${name}/`, pathNot: TEST },
+      { path: '^libs/', pathNot: `^libs/${anyOf([name, 'contracts', ...others])}/` },
+    ),
+  ),
+  forbid(
+    'library-is-listed',
+    { path: '^(libs|services|cli)/' },
+    { path: '^libs/', pathNot: `^libs/${anyOf(Object.keys(MAY_IMPORT))}/` },
+  ),
+];
+
+const shape = [
+  forbid('resolvable', {}, { couldNotResolve: true }),
+  forbid('no-cycles', {}, { circular: true }),
+  forbid(
+    'enter-by-index',
+    { path: '^((?:libs|services)/[^/]+|cli|bench)/' },
+    {
+      path: '^(libs|services)/',
+      pathNot: ['^$1/', '^(libs|services)/[^/]+/src/index\\.ts$', `${UNWRAP}index\\.ts$`],
+    },
+  ),
+  forbid('libraries-stand-alone', { path: '^libs/', pathNot: TEST }, { path: '^(services|cli|bench)/' }),
+  forbid('services-apart', { path: '^(services/[^/]+)/' }, { path: '^(services|cli)/', pathNot: '^$1/' }),
+];
+
+const powers = [
+  // The command line is left out: it starts every service, dispatch among them.
+  forbid(
+    'only-dispatch-unwraps',
+    {
+      path: '^(libs|services)/',
+      pathNot: [TEST, UNWRAP, '^services/dispatch/', '^libs/(egress|execution)/'],
+    },
+    { path: UNWRAP, reachable: true },
+  ),
+  forbid('cli-does-not-unwrap', { path: '^cli/', pathNot: TEST }, { path: [UNWRAP, '^libs/execution/'] }),
+  forbid(
+    'no-sql-on-the-call-path',
+    { path: '^services/(edge|policy|dispatch)/', pathNot: TEST },
+    { path: ['^libs/sql/', packages('kysely', 'pg', 'better-sqlite3')], reachable: true },
+  ),
+  forbid(
+    'mcp-does-not-decide',
+    { path: '^libs/mcp/', pathNot: TEST },
+    { path: '^libs/authz/', reachable: true },
+  ),
+  // With the libraries that they may import, so that I/O cannot come in by way of those.
+  forbid(
+    'authz-and-route-do-no-io',
+    { path: `^libs/${anyOf(['authz', 'route', 'contracts', ...MAY_IMPORT.authz])}/`, pathNot: TEST },
+    {
+      pathNot: [
+        '^libs/',
+        '^(node:)?(assert|assert/strict|crypto|util)$',
+        packages('@bufbuild', '@cedar-policy', 'lossless-json', 'lru-cache', 'zod'),
+      ],
+    },
+  ),
+];
+
+const outsidePackages = [
+  forbid(
+    'nest-stays-outside',
+    { pathNot: '^(services|libs/(runtime|streams))/' },
+    { path: packages('@nestjs') },
+  ),
+  forbid('one-redis-client', { pathNot: '^libs/redis/' }, { path: packages('ioredis') }),
+  forbid('test-code-is-not-shipped', { pathNot: NOT_SHIPPED }, { path: NOT_SHIPPED }),
+  forbid(
+    'dev-dependencies-are-not-shipped',
+    { pathNot: NOT_SHIPPED },
+    { dependencyTypes: ['npm-dev'], dependencyTypesNot: ['npm'] },
+  ),
+  forbid('packages-are-declared', {}, { dependencyTypes: ['npm-no-pkg', 'npm-unknown'] }),
+];
+
+module.exports = {
+  forbidden: [...libraryEdges, ...shape, ...powers, ...outsidePackages],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    // Type-only imports count.
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['counterfoil-source', 'node', 'import', 'require', 'default'],
+    },
+  },
+};
