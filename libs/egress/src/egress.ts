@@ -1,34 +1,29 @@
+import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
-import type { Connection, Result, VendorRequest } from '#libs/contracts';
+import type { Connection, VendorRequest } from '#libs/contracts';
 import type { Plaintext } from '#libs/vault/unwrap';
-
-/** What the vendor said, with the secret scrubbed from every part. */
-export interface Answer {
-  kind: 'answered';
-  status: number;
-  requestId?: string;
-  retryAfterMs?: number;
-  /** Absent for an empty body, and for one that could not be read. */
-  result?: Result;
-  /** Why a body could not be read: too large, cut short, or badly compressed. */
-  bodyFault?: string;
-}
+import { type Answer, answerOf } from './answer.js';
+import { type NotSent, notSentBy, reasonOf, type Unknown } from './failure.js';
+import { connectorFor, isPublicAddress, type Resolver } from './guard.js';
+import { addCredential, outgoingOf } from './outgoing.js';
+import { Scrubber } from './scrubber.js';
+import { transfer } from './transfer.js';
 
 /** `reason` is safe to show: it holds no secret and no URL. */
-export type Exchange =
-  | Answer
-  /** Certainly no byte of the request was written. */
-  | {
-      kind: 'not_sent';
-      code: 'address_refused' | 'vendor_unreachable' | 'secret_unavailable';
-      reason: string;
-    }
-  /** The request may have arrived, and no status came back. */
-  | { kind: 'unknown'; reason: string };
+export type Exchange = Answer | NotSent | Unknown;
 
 /** The only way out to a vendor. It sends a request once, follows no redirect, and never throws. */
 export class Egress {
-  private readonly agent = new Agent();
+  // Two pools, so that a guarded connection never borrows a socket that was opened unguarded.
+  private readonly guarded: Agent;
+  private readonly unguarded: Agent;
+
+  constructor(resolve: Resolver = (hostname) => lookup(hostname, { all: true })) {
+    // The connection's own timeout bounds the whole exchange.
+    const untimed = { headersTimeout: 0, bodyTimeout: 0 };
+    this.guarded = new Agent({ ...untimed, connect: connectorFor(resolve, isPublicAddress) });
+    this.unguarded = new Agent({ ...untimed, connect: connectorFor(resolve, () => true) });
+  }
 
   async send(
     connection: Connection,
@@ -36,25 +31,31 @@ export class Egress {
     secret: Plaintext | undefined,
     signal: AbortSignal,
   ): Promise<Exchange> {
-    const base = new URL(connection.baseUrl);
-    const headers = { ...request.headers, ...(secret && { authorization: `Bearer ${secret.reveal()}` }) };
-    try {
-      const path = base.pathname.replace(/\/$/, '') + request.target;
-      const { statusCode, body } = await this.agent.request({
-        origin: base.origin,
-        path,
-        method: request.method,
-        headers,
-        body: request.body,
-        signal,
-      });
-      return { kind: 'answered', status: statusCode, result: { encoding: 'json', body: await body.text() } };
-    } catch {
-      return { kind: 'unknown', reason: 'the connection failed' };
+    const { auth, allowPrivate, timeoutMs } = connection;
+    const outgoing = outgoingOf(connection, request);
+    if (auth && !(secret && addCredential(outgoing, auth, secret.reveal()))) {
+      const fault = secret
+        ? 'holds a line break or another character that a header cannot carry'
+        : 'is not set';
+      return { kind: 'not_sent', code: 'secret_unavailable', reason: `secret ${auth.secret} ${fault}` };
+    }
+    const transferred = await transfer(
+      allowPrivate ? this.unguarded : this.guarded,
+      outgoing,
+      timeoutMs,
+      signal,
+    );
+    switch (transferred.kind) {
+      case 'unwritten':
+        return notSentBy(transferred.fault);
+      case 'unanswered':
+        return { kind: 'unknown', reason: reasonOf(transferred.fault) };
+      case 'received':
+        return answerOf(transferred, auth && secret && new Scrubber(auth, secret.reveal()));
     }
   }
 
-  close(): Promise<void> {
-    return this.agent.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.guarded.destroy(), this.unguarded.destroy()]);
   }
 }

@@ -1,2 +1,3 @@
+export type { Answer } from './answer.js';
 export { Breaker } from './breaker.js';
-export { type Answer, Egress, type Exchange } from './egress.js';
+export { Egress, type Exchange } from './egress.js';

@@ -1,0 +1,81 @@
+import type { Result } from '#libs/contracts';
+import { decompress, resultOf } from './body.js';
+import type { Scrubber } from './scrubber.js';
+import { GaveUp, type Received, type ResponseHeaders } from './transfer.js';
+
+/** What the vendor said, with the secret scrubbed from every part. */
+export interface Answer {
+  kind: 'answered';
+  status: number;
+  requestId?: string;
+  retryAfterMs?: number;
+  /** Absent for an empty body, and for one that could not be read. */
+  result?: Result;
+  /** Why a body could not be read: too large, cut short, or badly compressed. */
+  bodyFault?: string;
+}
+
+/** The vendor's own ids come before that of a network in front of it. */
+const REQUEST_ID_HEADERS = [
+  'request-id',
+  'x-github-request-id',
+  'x-amzn-requestid',
+  'x-amz-request-id',
+  'x-ms-request-id',
+  'x-slack-req-id',
+  'twilio-request-id',
+  'paypal-debug-id',
+  'x-request-id',
+  'x-correlation-id',
+  'cf-ray',
+];
+const REQUEST_ID_LENGTH_MAX = 200;
+const RETRY_AFTER_MS_MAX = 24 * 60 * 60 * 1000;
+
+export async function answerOf(
+  { status, headers, body }: Received,
+  scrubber: Scrubber | undefined,
+): Promise<Answer> {
+  const answer: Answer = {
+    kind: 'answered',
+    status,
+    requestId: requestIdOf(headers, scrubber),
+    retryAfterMs: retryAfterMsOf(first(headers['retry-after'])),
+  };
+  if ('fault' in body) return { ...answer, bodyFault: bodyFaultOf(body.fault) };
+  if (body.length === 0) return answer;
+  try {
+    const coding = headers['content-encoding'];
+    const bytes = coding ? await decompress(body, String(coding)) : body;
+    if (bytes.length > 0) answer.result = resultOf(bytes, first(headers['content-type']) ?? '', scrubber);
+  } catch (fault) {
+    answer.bodyFault = bodyFaultOf(fault);
+  }
+  return answer;
+}
+
+function bodyFaultOf(fault: unknown): string {
+  return fault instanceof GaveUp ? fault.message : 'its answer was cut short';
+}
+
+function requestIdOf(headers: ResponseHeaders, scrubber: Scrubber | undefined): string | undefined {
+  const name = REQUEST_ID_HEADERS.find((candidate) => headers[candidate]);
+  const id = name && first(headers[name]);
+  if (!id) return undefined;
+  // Scrubbed before it is cut, or the start of a secret could be left.
+  const printable = (scrubber?.text(id) ?? id).replace(/[^\x20-\x7e]/g, '?');
+  return printable.slice(0, REQUEST_ID_LENGTH_MAX);
+}
+
+/** The header holds seconds or a date. */
+function retryAfterMsOf(header: string | undefined): number | undefined {
+  if (header === undefined) return undefined;
+  const isSeconds = /^\d+(?:\.\d+)?$/.test(header);
+  if (!isSeconds && !header.endsWith('GMT')) return undefined;
+  const waitMs = isSeconds ? Math.ceil(Number(header) * 1000) : Date.parse(header) - Date.now();
+  return Number.isNaN(waitMs) ? undefined : Math.min(Math.max(waitMs, 0), RETRY_AFTER_MS_MAX);
+}
+
+function first(header: string | string[] | undefined): string | undefined {
+  return Array.isArray(header) ? header[0] : header;
+}

@@ -1,0 +1,63 @@
+import { promisify } from 'node:util';
+import { brotliDecompress, gunzip, inflate } from 'node:zlib';
+import { RESPONSE_BYTES_MAX, type Result } from '#libs/contracts';
+import type { Scrubber } from './scrubber.js';
+import { GaveUp, TOO_LARGE } from './transfer.js';
+
+const DECOMPRESSORS = new Map<string, (bytes: Buffer, options: object) => Promise<Buffer>>([
+  ['gzip', promisify(gunzip)],
+  ['x-gzip', promisify(gunzip)],
+  ['deflate', promisify(inflate)],
+  ['br', promisify(brotliDecompress)],
+]);
+
+const MEDIA_TYPE = /^[\w.+-]{1,127}\/[\w.+-]{1,127}(?=\s*(?:;|$))/;
+const TEXTUAL = /^text\/|[/+-](?:json|ndjson|jsonl|xml|yaml|javascript|graphql|urlencoded)$/;
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
+
+/** Throws `GaveUp` for a body that cannot be read. */
+export async function decompress(bytes: Buffer, contentEncoding: string): Promise<Buffer> {
+  const coding = contentEncoding.toLowerCase();
+  if (coding === 'identity') return bytes;
+  const decompressor = DECOMPRESSORS.get(coding);
+  if (!decompressor) throw new GaveUp('its answer is compressed in a way that the gateway cannot read');
+  try {
+    return await decompressor(bytes, { maxOutputLength: RESPONSE_BYTES_MAX });
+  } catch (error) {
+    const tooLarge = (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE';
+    throw new GaveUp(tooLarge ? TOO_LARGE : 'its answer is badly compressed');
+  }
+}
+
+export function resultOf(bytes: Buffer, contentType: string, scrubber: Scrubber | undefined): Result {
+  const mediaType = MEDIA_TYPE.exec(scrubber?.text(contentType) ?? contentType)?.[0].toLowerCase();
+  const text = mediaType === undefined || TEXTUAL.test(mediaType) ? textOf(bytes, contentType) : undefined;
+  if (text === undefined) {
+    return { encoding: 'base64', mediaType, body: (scrubber?.bytes(bytes) ?? bytes).toString('base64') };
+  }
+  // Vendors mislabel JSON as text, but a plain-text `42` is not a JSON number.
+  if ((mediaType?.endsWith('json') || /^\s*[{[]/.test(text)) && isJson(text)) {
+    const body = scrubber ? scrubber.json(text) : text;
+    if (body !== undefined) return { encoding: 'json', mediaType, body: body.trim() };
+  }
+  return { encoding: 'text', mediaType, body: scrubber?.text(text) ?? text };
+}
+
+/** Undefined for bytes that are not text in the declared charset. */
+function textOf(bytes: Buffer, contentType: string): string | undefined {
+  const charset = /charset="?(?!utf-8)([\w-]+)/i.exec(contentType)?.[1];
+  try {
+    return (charset ? new TextDecoder(charset, { fatal: true }) : UTF8).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
