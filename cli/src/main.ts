@@ -1,12 +1,47 @@
-import { Command } from 'commander';
-import { up } from './up.js';
+import { createRequire } from 'node:module';
+import { inspect } from 'node:util';
+import { Command, CommanderError } from 'commander';
+import * as serve from './commands/serve.js';
+import * as up from './commands/up.js';
+import { codeOf, EXIT, Failure } from './exit.js';
+import { harmlessLines, note } from './output.js';
 
-const program = new Command('counterfoil');
-program
-  .command('up <dir>')
-  .option('--data <dir>')
-  .option('--port <n>')
-  .option('--admin-port <n>')
-  .option('--json')
-  .action(up);
-await program.parseAsync();
+/** In the order of `--help`. Each loads its heavy code only when it runs. */
+const COMMANDS = [up, serve];
+
+function createProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)('#package') as {
+    version: string;
+    description: string;
+  };
+  const program = new Command('counterfoil')
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .showHelpAfterError('Add --help to see how the command is used.')
+    .configureOutput({ outputError: (text, write) => write(harmlessLines(text)) });
+  for (const { register } of COMMANDS) register(program);
+  return program;
+}
+
+function explain(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.trouble;
+  const expected = error instanceof Failure || (error instanceof Error && 'syscall' in error);
+  note(`counterfoil: ${expected ? error.message : inspect(error)}`);
+  return error instanceof Failure ? error.exitCode : EXIT.trouble;
+}
+
+// A reader may leave early, as `head` does. Any other loss of output is a failure.
+process.stdout.on('error', (error: Error) => {
+  if (codeOf(error) !== 'EPIPE') process.exitCode = explain(error);
+});
+process.stderr.on('error', () => undefined);
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  process.exitCode = explain(error);
+}
+// Exiting would cut what a pipe has not yet taken.
+for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write('', done));
+process.exit();
