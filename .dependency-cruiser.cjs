@@ -94,7 +94,7 @@ const powers = [
     {
       pathNot: [
         '^libs/',
-        '^(node:)?(assert|assert/strict|crypto|util)$',
+        '^(node:)?(assert|assert/strict|crypto|querystring|util)$',
         packages('@bufbuild', '@cedar-policy', 'lossless-json', 'lru-cache', 'zod'),
       ],
     },

@@ -1,2 +1,5 @@
-export { authorize, preparePolicies, type Verdict } from './cedar.js';
-export { visibleTools } from './visibility.js';
+export { authorize, preparePolicies, type Verdict } from './authorize.js';
+export { cedarSchemaOf } from './cedar-schema.js';
+export { compilePolicies } from './compile.js';
+export { matchesGlob } from './glob.js';
+export { visibleTools, visibleWhenProblem } from './visibility.js';

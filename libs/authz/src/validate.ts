@@ -1,0 +1,95 @@
+import cedar from '@cedar-policy/cedar-wasm/nodejs';
+import type { Tool } from '#libs/contracts';
+import { argumentsTypeOf } from './argument-type.js';
+import { argumentsText, schemaText } from './cedar-schema.js';
+import { actionOf, CALL_MODEL, CALL_TOOL, resourceOf, type World } from './entities.js';
+import { argumentFindings, entityFindings, namesIn } from './names.js';
+import { readsOf } from './reads.js';
+import { admits, type Rule } from './rule.js';
+import { type Finding, findingOf, type Statement } from './statements.js';
+
+const UNGUARDED = /unable to guarantee safety of access to optional attribute `args\.(.*)` in context/;
+const ABOUT_MODELS = new RegExp(`Action::"${CALL_MODEL}"|entity type \`Model\``);
+
+/** Makes the function that checks one policy against a workspace: its names first, then its types. */
+export function validatorFor(world: World): (statement: Statement, rule: Rule) => Finding[] {
+  const names = namesIn(world);
+  const targets = world.tools.map((tool) => ({
+    tool,
+    action: actionOf(tool),
+    resource: resourceOf(world, tool),
+  }));
+  return (statement, rule) => {
+    const tools = targets
+      .filter(({ action, resource }) => admits(rule.action, action) && admits(rule.resource, resource))
+      .map(({ tool }) => tool);
+    const findings = [...entityFindings(statement, rule, names), ...argumentFindings(statement, rule, tools)];
+    if (findings.some(({ severity }) => severity === 'error')) return findings;
+    // With no tools yet, a policy about all of them is early and not wrong.
+    const mustMatch = rule.effect === 'forbid' && targets.length > 0;
+    return [...findings, ...typeFindings(statement, schemaFor(rule, tools), mustMatch)];
+  };
+}
+
+// Cedar checks a policy once for each action. Tools that look alike to it need only one between them.
+function schemaFor({ accesses, named }: Rule, tools: Tool[]): string {
+  const reads = readsOf(accesses);
+  const actions = new Map<string, string | undefined>();
+  for (const { type, id } of named) {
+    if (type === 'Action' && id !== CALL_TOOL && id !== CALL_MODEL) actions.set(id, undefined);
+  }
+  const covered = new Set<string>();
+  for (const tool of tools) {
+    const args = argumentsText(argumentsTypeOf(tool), reads);
+    if (!actions.has(tool.id)) {
+      if (covered.has(args)) continue;
+      covered.add(args);
+    }
+    actions.set(tool.id, args);
+  }
+  return schemaText(actions);
+}
+
+function typeFindings(statement: Statement, schema: string, mustMatch: boolean): Finding[] {
+  const answer = cedar.validate({ schema, policies: { staticPolicies: { policy0: statement.text } } });
+  if (answer.type === 'failure') {
+    return answer.errors.map(({ message }) => ({ severity: 'error', at: 0, message }));
+  }
+  const findings = answer.validationErrors
+    .map(({ error }) => findingOf(statement, error))
+    .filter(({ message }) => !message.includes('unable to find an applicable action'))
+    .map(explained);
+  if (findings.some(({ severity }) => severity === 'error')) return findings;
+
+  for (const { error } of answer.validationWarnings) {
+    if (error.message.includes('policy is impossible')) {
+      // Its author believes that something is forbidden, and nothing is.
+      findings.push({ severity: mustMatch ? 'error' : 'warning', at: 0, message: neverMatches(statement) });
+    } else if (!error.message.includes('unable to find an applicable action')) {
+      findings.push({ ...findingOf(statement, error), severity: 'warning' });
+    }
+  }
+  return findings;
+}
+
+function explained(finding: Finding): Finding {
+  const optional = UNGUARDED.exec(finding.message)?.[1];
+  if (optional !== undefined) {
+    const message = `\`${optional}\` is optional. Without a \`has\` guard, a call that leaves it out is denied.`;
+    return { ...finding, severity: 'warning', message };
+  }
+  if (!ABOUT_MODELS.test(finding.message)) return finding;
+  const fault = finding.message.replace(/; did you mean.*/, '');
+  const message = `${fault}; this policy covers model calls, so to cover only tools write \`action in Action::"${CALL_TOOL}"\``;
+  return { ...finding, message };
+}
+
+function neverMatches({ tokens }: Statement): string {
+  const isGroupCompared = tokens
+    .map(({ text }) => text)
+    .join('')
+    .includes(`action==Action::"${CALL_TOOL}"`);
+  return isGroupCompared
+    ? `This policy can never match: ${CALL_TOOL} is a group, so write \`action in Action::"${CALL_TOOL}"\`.`
+    : 'This policy can never match: no call fits both its scope and its conditions.';
+}
