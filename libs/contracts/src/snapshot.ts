@@ -23,21 +23,35 @@ export interface Connection {
   headers: Record<string, string>;
 }
 
-export interface HttpParameter {
+/** A named value in a request, and how it is written. */
+export interface HttpField {
   name: string;
-  in: 'path' | 'query' | 'header';
-  /** An OpenAPI style, or `json` for a parameter declared with JSON `content`. */
+  /** An OpenAPI style, `tabDelimited` for Swagger's `tsv`, or `json` for a value sent as JSON text. */
   style: string;
   explode: boolean;
+}
+
+export interface HttpParameter extends HttpField {
+  in: 'path' | 'query' | 'header';
+  required?: boolean;
+}
+
+export interface HttpBody {
+  mediaType: string;
+  /** JSON where absent. */
+  encoding?: 'json' | 'form' | 'text';
+  /** A form's declared fields. The style `auto` repeats the key for a list of scalars and brackets the rest. */
+  fields?: HttpField[];
 }
 
 /** All that dispatch needs to turn arguments into a request. */
 export interface HttpOperation {
   /** In upper case. */
   method: string;
+  /** As the document spells it, which may include a fixed query. */
   path: string;
   parameters: HttpParameter[];
-  body?: { mediaType: string };
+  body?: HttpBody;
   accept?: string;
 }
 

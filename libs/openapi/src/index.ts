@@ -1,2 +1,4 @@
-export { type ImportedTool, importTools } from './import.js';
-export { buildRequest, UnsendableArguments } from './request.js';
+export { importTools } from './first-cut.js';
+export { type ImportedSpec, type ImportedTool, importSpec, type SkippedOperation } from './import.js';
+export { buildRequest } from './request.js';
+export { UnsendableArguments } from './styles.js';

@@ -1,20 +1,170 @@
-import type { HttpOperation, VendorRequest } from '#libs/contracts';
-import { type JsonObject, stringifyJson } from '#libs/json';
+import {
+  type HttpBody,
+  type HttpField,
+  type HttpOperation,
+  type HttpParameter,
+  oncePer,
+  REQUEST_BYTES_MAX,
+  type VendorRequest,
+} from '#libs/contracts';
+import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#libs/json';
+import {
+  encode,
+  headerText,
+  type Pair,
+  pairsOf,
+  pathText,
+  UnsendableArguments,
+  wellFormed,
+} from './styles.js';
+import { templateOf } from './template.js';
 
-/** Arguments that fit the schema, yet cannot be put into a request as they are. */
-export class UnsendableArguments extends Error {}
+/** For one parameter in the URL or a header. Servers refuse far less. */
+const PARAMETER_LENGTH_MAX = 64 * 1024;
+const FORM_LENGTH_MAX = 3 * REQUEST_BYTES_MAX;
 
-export function buildRequest(operation: HttpOperation, args: JsonObject): VendorRequest {
-  const { path = {}, query = {} } = args as Partial<Record<string, Record<string, string>>>;
-  const search = new URLSearchParams(query).toString();
-  const target =
-    operation.path.replace(/\{(.+?)\}/g, (_, name: string) => encodeURIComponent(path[name] ?? '')) +
-    (search && `?${search}`);
-  if (!operation.body) return { method: operation.method, target, headers: {} };
+const planOf = oncePer((operation: HttpOperation) => {
+  const template = templateOf(operation.path);
+  const placed = (place: HttpParameter['in']): HttpParameter[] =>
+    operation.parameters.filter((each) => each.in === place);
+  const query = placed('query');
   return {
-    method: operation.method,
-    target,
-    headers: { 'content-type': operation.body.mediaType },
-    body: stringifyJson(args.body),
+    template,
+    path: placed('path'),
+    query,
+    header: placed('header'),
+    queryNames: new Set([...template.fixedNames, ...query.map(({ name }) => name)].map(stemOf)),
   };
+});
+type Plan = ReturnType<typeof planOf>;
+
+/** The request for arguments that fit the tool's schema. Throws `UnsendableArguments` rather than alter one. */
+export function buildRequest(operation: HttpOperation, args: JsonObject): VendorRequest {
+  const plan = planOf(operation);
+  const path = pathOf(plan, args);
+  const query = queryOf(plan, args);
+  const headers = headersOf(plan, args);
+  if (operation.accept) headers.accept = operation.accept;
+  const request = { method: operation.method, target: query ? `${path}?${query}` : path, headers };
+  if (!operation.body || args.body === undefined) return request;
+  headers['content-type'] = operation.body.mediaType;
+  return { ...request, body: bodyText(operation.body, args.body) };
+}
+
+/** A null parameter is left out, as in RFC 6570. */
+function valueOf(args: JsonObject, { name, in: place, style, required }: HttpParameter): Json | undefined {
+  const group = args[place];
+  const value = isJsonObject(group) && Object.hasOwn(group, name) ? group[name] : undefined;
+  if (value !== undefined && (value !== null || style === 'json')) return value;
+  if (required) throw new UnsendableArguments(`${place}.${name}`, 'needs a value');
+  return undefined;
+}
+
+function pathOf({ template, path }: Plan, args: JsonObject): string {
+  const fill = (name: string): string => {
+    const parameter = path.find((each) => each.name === name);
+    const value = parameter && valueOf(args, parameter);
+    if (!parameter || value === undefined) throw new UnsendableArguments(`path.${name}`, 'needs a value');
+    return bounded(pathText(parameter, value, `path.${name}`), `path.${name}`);
+  };
+  return template.segments
+    .map((parts) => parts.map((part, at) => (at % 2 ? fill(part) : part)).join(''))
+    .join('/');
+}
+
+function queryOf({ template, query, queryNames }: Plan, args: JsonObject): string {
+  const parts = template.fixedQuery ? [template.fixedQuery] : [];
+  const owners = new Map<string, string>();
+  for (const parameter of query) {
+    const value = valueOf(args, parameter);
+    if (value === undefined) continue;
+    const argument = `query.${parameter.name}`;
+    const pairs = pairsOf(parameter, value, argument);
+    // A required filter that vanished could widen the call to everything.
+    if (pairs.length === 0 && parameter.required)
+      throw new UnsendableArguments(argument, 'must not be empty');
+    if (spreads(parameter, value)) claim(pairs, parameter.name, queryNames, owners, argument);
+    if (pairs.length > 0) parts.push(pairsText(pairs, argument, PARAMETER_LENGTH_MAX));
+  }
+  return parts.join('&');
+}
+
+function headersOf({ header }: Plan, args: JsonObject): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const parameter of header) {
+    const value = valueOf(args, parameter);
+    if (value === undefined) continue;
+    const argument = `header.${parameter.name}`;
+    headers[parameter.name.toLowerCase()] = bounded(headerText(parameter, value, argument), argument);
+  }
+  return headers;
+}
+
+function bodyText({ encoding = 'json', fields = [] }: HttpBody, value: Json): string {
+  if (encoding === 'json') return stringifyJson(value);
+  if (encoding === 'form') return formText(fields, value);
+  if (typeof value !== 'string') throw new UnsendableArguments('body', 'must be a string');
+  return wellFormed(value, 'body');
+}
+
+function formText(fields: HttpField[], body: Json): string {
+  if (!isJsonObject(body)) throw new UnsendableArguments('body', 'must be an object');
+  const declared = new Set(fields.map(({ name }) => stemOf(name)));
+  const owners = new Map<string, string>();
+  const parts: string[] = [];
+  let room = FORM_LENGTH_MAX;
+  for (const [name, value] of Object.entries(body)) {
+    const argument = `body.${name}`;
+    const field = fields.find((each) => each.name === name);
+    const pairs = pairsOf(field ?? { name, style: 'auto', explode: true }, value, argument);
+    if (!field) claim([[name, '']], undefined, declared, owners, argument);
+    else if (spreads(field, value)) claim(pairs, name, declared, owners, argument);
+    if (pairs.length === 0) continue;
+    const text = pairsText(pairs, argument, room);
+    room -= text.length;
+    parts.push(text);
+  }
+  return parts.join('&');
+}
+
+/** Whether the caller's own keys become names in the request. */
+function spreads({ style, explode }: HttpField, value: Json): boolean {
+  return explode && isJsonObject(value) && !['deepObject', 'auto', 'json'].includes(style);
+}
+
+// Names that the caller chose must not land on a name that policy would look for somewhere else.
+function claim(
+  pairs: Pair[],
+  own: string | undefined,
+  declared: Set<string>,
+  owners: Map<string, string>,
+  argument: string,
+): void {
+  for (const [name] of pairs) {
+    const stem = stemOf(name);
+    const isDeclared = declared.has(stem) && (own === undefined || stem !== stemOf(own));
+    if (isDeclared || (owners.get(stem) ?? argument) !== argument) {
+      throw new UnsendableArguments(argument, 'uses a name that the vendor would read as another parameter');
+    }
+    owners.set(stem, argument);
+  }
+}
+
+/** The name as the laxest server reads it: `Limit`, `limit[]` and `[limit]` are all `limit`. */
+function stemOf(name: string): string {
+  return (/[^[\]\s][^[\]]*/.exec(name)?.[0] ?? '').trimEnd().toLowerCase();
+}
+
+// Checked as it grows: a long key over a long list is repeated for every item.
+function pairsText(pairs: Pair[], argument: string, lengthMax: number): string {
+  let text = '';
+  for (const [name, value] of pairs) {
+    text = bounded(`${text}${text && '&'}${encode(name, argument)}=${value}`, argument, lengthMax);
+  }
+  return text;
+}
+
+function bounded(text: string, argument: string, lengthMax = PARAMETER_LENGTH_MAX): string {
+  if (text.length > lengthMax) throw new UnsendableArguments(argument, 'is too long to send');
+  return text;
 }
