@@ -1,1 +1,2 @@
-export { type McpBackend, type McpRequest, type McpResponse, serveMcp } from './serve.js';
+export type { ListedTool } from './list.js';
+export { type McpBackend, serveMcp } from './serve.js';

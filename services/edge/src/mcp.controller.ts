@@ -16,11 +16,7 @@ export class McpController {
       void reply.header('allow', 'POST');
       throw new Refusal('method_not_allowed', 'This endpoint takes POST only.');
     }
-    const {
-      status,
-      headers = {},
-      body,
-    } = await serveMcp(
+    const { status, body, error } = await serveMcp(
       { headers: request.headers, body: bodyTextOf(request) },
       {
         version: VERSION,
@@ -28,6 +24,6 @@ export class McpController {
         callTool: (call) => callFor(this.deps, request, call),
       },
     );
-    answer(reply.headers(headers), status, body);
+    answer(reply, status, body, error);
   }
 }

@@ -1,0 +1,100 @@
+import type { ErrorBody, ReceiptSummary, Result } from '#libs/contracts';
+import { isJsonObject, type JsonObject, RawJson } from '#libs/json';
+import type { RequestHeaders } from './headers.js';
+import { invalidParams, type Message } from './message.js';
+
+const IDEMPOTENCY_KEY = 'counterfoil/idempotency-key';
+
+/** The kinds that model providers take. A client may fail on any other image. */
+const IMAGE = /^image\/(?:png|jpeg|gif|webp)$/;
+
+export interface ToolCall {
+  tool: string;
+  args: JsonObject;
+  idempotencyKey?: string;
+  traceparent?: string;
+}
+
+/** A call that was refused before it was enqueued has no receipt. */
+export interface ToolReply {
+  receipt?: ReceiptSummary;
+  result?: Result;
+  error?: ErrorBody;
+  replayed?: boolean;
+}
+
+export interface RpcResult {
+  [member: string]: unknown;
+  _meta?: object;
+}
+
+export function callIn({ params, meta }: Message, headers: RequestHeaders): ToolCall {
+  const { name: tool } = params;
+  const args = params.arguments ?? {};
+  if (typeof tool !== 'string') throw invalidParams('"name" must be the name of a tool.');
+  if (!isJsonObject(args)) throw invalidParams('"arguments" must be an object.');
+
+  const header = headers['idempotency-key'];
+  const idempotencyKey = meta[IDEMPOTENCY_KEY] ?? header;
+  if (idempotencyKey !== undefined && typeof idempotencyKey !== 'string') {
+    throw invalidParams(`_meta["${IDEMPOTENCY_KEY}"] must be a string.`);
+  }
+  if (header !== undefined && header !== idempotencyKey) {
+    throw invalidParams(`The Idempotency-Key header and _meta["${IDEMPOTENCY_KEY}"] differ. Send one key.`);
+  }
+  const traceparent = typeof meta.traceparent === 'string' ? meta.traceparent : undefined;
+  return { tool, args, idempotencyKey, traceparent };
+}
+
+export function callResultOf({ receipt, result, error, replayed }: ToolReply): RpcResult {
+  const _meta = {
+    'counterfoil/receipt': receipt,
+    'counterfoil/error': error,
+    'counterfoil/replayed': replayed,
+  };
+  const body = result && contentOf(result, receipt);
+  if (error) {
+    const account = text([error.message, adviceOn(error, receipt)].filter(Boolean).join(' '));
+    return { content: body ? [account, body] : [account], isError: true, _meta };
+  }
+  const isObject = result?.encoding === 'json' && result.body.startsWith('{');
+  return {
+    content: [body ?? text('The call succeeded. The vendor sent no body.')],
+    structuredContent: isObject ? new RawJson(result.body) : undefined,
+    isError: false,
+    _meta,
+  };
+}
+
+function contentOf({ encoding, mediaType, body }: Result, receipt: ReceiptSummary | undefined): object {
+  if (encoding !== 'base64') return text(body);
+  const mimeType = mediaType ?? 'application/octet-stream';
+  if (IMAGE.test(mimeType)) return { type: 'image', mimeType, data: body };
+  return {
+    type: 'resource',
+    resource: { uri: `counterfoil:result/${receipt?.id ?? ''}`, mimeType, blob: body },
+  };
+}
+
+/** A model sees the text and not the flags. Most messages end with the next step; these do not. */
+function adviceOn({ code, retryable, retryAfterMs }: ErrorBody, receipt: ReceiptSummary | undefined): string {
+  // Its message warns against repeating the call, and nothing may soften that.
+  if (receipt?.outcome === 'unknown') return '';
+  switch (code) {
+    case 'vendor_error':
+    case 'vendor_unreachable':
+      if (!retryable) return 'The same call is likely to fail again, so change it or tell the user.';
+      return retryAfterMs ? `Call again in ${Math.ceil(retryAfterMs / 1000)} s.` : 'Call again shortly.';
+    case 'address_refused':
+    case 'internal':
+      return 'Only an operator can mend this, so tell the user.';
+    case 'invalid_request':
+      return 'Correct this and call again.';
+    default:
+      return '';
+  }
+}
+
+function text(value: string): object {
+  return { type: 'text', text: value };
+}
