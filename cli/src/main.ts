@@ -1,13 +1,16 @@
 import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
+import * as init from './commands/init.js';
+import * as openapiTools from './commands/openapi-tools.js';
+import * as policy from './commands/policy.js';
 import * as serve from './commands/serve.js';
 import * as up from './commands/up.js';
 import { codeOf, EXIT, Failure } from './exit.js';
 import { harmlessLines, note } from './output.js';
 
 /** In the order of `--help`. Each loads its heavy code only when it runs. */
-const COMMANDS = [up, serve];
+const COMMANDS = [init, up, serve, policy, openapiTools];
 
 function createProgram(): Command {
   const { version, description } = createRequire(import.meta.url)('#package') as {

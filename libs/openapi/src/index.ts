@@ -1,4 +1,3 @@
-export { importTools } from './first-cut.js';
 export { type ImportedSpec, type ImportedTool, importSpec, type SkippedOperation } from './import.js';
 export { buildRequest } from './request.js';
 export { UnsendableArguments } from './styles.js';

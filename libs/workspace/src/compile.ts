@@ -1,8 +1,15 @@
-import { parse, parseDocument } from 'yaml';
-import { type CompiledWorkspace, type ConnectionAuth, type Env, Name, type Problem } from '#libs/contracts';
-import { importTools } from '#libs/openapi';
-import { listedNameOf } from '#libs/route';
-import type { Sources } from './sources.js';
+import { type CompiledWorkspace, type Connection, Name, type Problem, type Tool } from '#libs/contracts';
+import { compileAgent } from './agents.js';
+import { compileConnection } from './connections.js';
+import { policiesOf } from './policies.js';
+import { Report } from './report.js';
+import { OpenApiConnection } from './schema/connection.js';
+import { WorkspaceFile } from './schema/workspace.js';
+import { type Sources, WORKSPACE_FILE, yamlOf } from './sources.js';
+import { Specs } from './specs.js';
+import { checkListedNames, compileTools } from './tools.js';
+import type { Place } from './yaml/place.js';
+import { checkShape, draftOf } from './yaml/shape.js';
 
 /** `workspace` is there exactly when `problems` is empty. */
 export interface Compilation {
@@ -11,52 +18,43 @@ export interface Compilation {
   warnings: Problem[];
 }
 
-interface WorkspaceFile {
-  workspace: string;
-  env: Env;
-  connections: Record<
-    string,
-    { base_url: string; spec: string; auth?: ConnectionAuth; allow_private?: boolean }
-  >;
-  agents: Record<string, { groups?: string[]; tools: string[]; requests_per_minute?: number }>;
+/** Does no I/O, and gives the same JSON for the same files. Each step goes on past a mistake where it can. */
+export function compileWorkspace(sources: Sources): Compilation {
+  const report = new Report();
+  const root = yamlOf(sources, WORKSPACE_FILE, report);
+  if (!root) return report.listed();
+
+  const file = checkShape(root, WorkspaceFile);
+  const { connections, tools } = compileConnections(root.at('connections'), new Specs(sources, report));
+  // With no connections at all, a misspelt section is the likely cause, and every policy would echo it.
+  const known = file || connections.length > 0 ? tools : undefined;
+  const agents = root.at('agents').keys.map((name) => compileAgent(name, root.at('agents', name), known));
+  const policies = policiesOf(sources, known && { tools: known, agents, connections }, report);
+
+  if (!file || !tools || report.problems.length > 0) return report.listed();
+  const { workspace, env } = file;
+  return {
+    workspace: { format: 1, workspace, env, connections, tools, agents, policies },
+    ...report.listed(),
+  };
 }
 
-export function compileWorkspace(sources: Sources): Compilation {
-  const file = parse(sources['workspace.yaml'] ?? '') as WorkspaceFile;
-  const connections = Object.entries(file.connections);
-  const workspace: CompiledWorkspace = {
-    format: 1,
-    workspace: file.workspace,
-    env: file.env,
-    connections: connections.map(([name, each]) => ({
-      name,
-      target: 'open_api',
-      tier: 'native',
-      baseUrl: each.base_url,
-      auth: each.auth,
-      allowPrivate: each.allow_private ?? false,
-      timeoutMs: 30_000,
-      headers: {},
-    })),
-    tools: connections.flatMap(([connection, { spec }]) =>
-      importTools(parse(sources[spec] ?? '')).tools.map(({ name, ...tool }) => ({
-        ...tool,
-        id: `${connection}.${name}`,
-        listedName: listedNameOf(connection, name),
-        connection,
-      })),
-    ),
-    agents: Object.entries(file.agents).map(([name, each]) => ({
-      name,
-      groups: each.groups ?? [],
-      tools: each.tools,
-      requestsPerMinute: each.requests_per_minute,
-    })),
-    policies: Object.entries(sources)
-      .filter(([path]) => path.endsWith('.cedar'))
-      .map(([id, text]) => ({ id, text })),
+/** `tools` is absent unless every spec was imported. */
+function compileConnections(section: Place, specs: Specs): { connections: Connection[]; tools?: Tool[] } {
+  const compiled = section.keys.map((name) => {
+    const place = section.at(name);
+    const draft = draftOf(place, OpenApiConnection);
+    const connection = compileConnection(name, place, draft);
+    const spec = draft.spec === undefined ? undefined : specs.load(place.at('spec'), draft.spec);
+    const usable = spec && Name.safeParse(name).success;
+    return { connection, tools: usable ? compileTools(connection, place, spec) : undefined };
+  });
+  const tools = compiled.flatMap((each) => each.tools ?? []);
+  checkListedNames(section, tools);
+  return {
+    connections: compiled.map(({ connection }) => connection),
+    tools: compiled.every((each) => each.tools) ? tools : undefined,
   };
-  return { workspace, problems: [], warnings: [] };
 }
 
 export function secretNamesOf({ connections }: CompiledWorkspace): string[] {
@@ -65,5 +63,5 @@ export function secretNamesOf({ connections }: CompiledWorkspace): string[] {
 
 /** The name that `workspace.yaml` gives, even when the rest of the folder is invalid. */
 export function workspaceNameOf(sources: Sources): string | undefined {
-  return Name.safeParse(parseDocument(sources['workspace.yaml'] ?? '').get('workspace')).data;
+  return Name.safeParse(yamlOf(sources, WORKSPACE_FILE, new Report())?.at('workspace').value).data;
 }

@@ -1,0 +1,51 @@
+import type { z } from 'zod';
+import type { CompiledWorkspace, Problem } from '#libs/contracts';
+import type { JsonObject } from '#libs/json';
+import { roleOf } from './policy-files.js';
+import { Report } from './report.js';
+import { type PolicyCase, PolicyTestFile } from './schema/policy-tests.js';
+import { pathsOf, type Sources, yamlOf } from './sources.js';
+import { didYouMean } from './words.js';
+import type { Place } from './yaml/place.js';
+import { checkShape } from './yaml/shape.js';
+
+type Written = z.infer<typeof PolicyCase>;
+
+export interface PolicyTest extends Written {
+  file: string;
+  line: number;
+  column: number;
+  arguments: JsonObject;
+}
+
+/** The cases of `policies/*.test.yaml`. */
+export function policyTestsOf(
+  sources: Sources,
+  workspace: CompiledWorkspace,
+): { tests: PolicyTest[]; problems: Problem[] } {
+  const report = new Report();
+  const files = pathsOf(sources).filter((path) => roleOf(path) === 'test');
+  const tests = files.flatMap((file) => {
+    const root = yamlOf(sources, file, report);
+    if (!root) return [];
+    return (checkShape(root, PolicyTestFile)?.cases ?? []).map((written, index) => {
+      const place = root.at('cases', index);
+      checkNames(place, written, workspace);
+      return { ...place.position, ...written, arguments: (written.arguments ?? {}) as JsonObject };
+    });
+  });
+  return { tests, problems: report.listed().problems };
+}
+
+/** A misspelt tool is hidden too, so a case that expects `hidden` would pass and prove nothing. */
+function checkNames(place: Place, written: Written, { agents, tools, policies }: CompiledWorkspace): void {
+  const check = (at: Place, kind: string, name: string, known: string[]): void => {
+    if (!known.includes(name)) at.problem(`there is no ${kind} "${name}"${didYouMean(name, known)}`);
+  };
+  const agentNames = agents.map(({ name }) => name);
+  const toolNames = tools.flatMap(({ id, listedName }) => [id, listedName]);
+  const policyIds = policies.map(({ id }) => id);
+  check(place.at('agent'), 'agent', written.agent, agentNames);
+  check(place.at('tool'), 'tool', written.tool, toolNames);
+  written.policies?.forEach((id, index) => check(place.at('policies', index), 'policy', id, policyIds));
+}

@@ -1,0 +1,64 @@
+import { readdir, stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { hidesPolicy, isDropping, POLICY_FOLDER, roleOf } from './policy-files.js';
+import { readSpec, readText } from './read-text.js';
+import { Report } from './report.js';
+import {
+  FILE_BYTES_MAX,
+  type Source,
+  sourcePathOf,
+  type Sources,
+  UNREADABLE,
+  WORKSPACE_FILE,
+  yamlOf,
+} from './sources.js';
+
+const POLICY_ENTRIES_MAX = 2000;
+
+/** Reads a workspace folder. Throws only where the folder, its `workspace.yaml` or `policies` is out of reach. */
+export async function readSources(folder: string): Promise<Sources> {
+  const main = await readText(join(folder, WORKSPACE_FILE), FILE_BYTES_MAX);
+  if ('fault' in main && main.io)
+    throw new Error(`Cannot read ${join(folder, WORKSPACE_FILE)}: ${main.fault}.`);
+  const entries = [entryOf(WORKSPACE_FILE, main)];
+
+  for (const path of specPathsOf(Object.fromEntries(entries)))
+    entries.push(entryOf(path, await readSpec(resolve(folder, path))));
+
+  const top = (await readdir(folder)).filter((name) => !isDropping(name)).sort();
+  const inside = top.includes(POLICY_FOLDER) ? await policyPathsOf(folder) : [];
+  for (const path of [...top.filter((name) => roleOf(name) === 'stray'), ...inside]) {
+    const source = await readText(join(folder, path), FILE_BYTES_MAX);
+    if (roleOf(path) !== 'other' || ('text' in source ? hidesPolicy(path, source.text) : source.io))
+      entries.push(entryOf(path, source));
+  }
+  return Object.fromEntries(entries);
+}
+
+function entryOf(path: string, source: Source): [string, string] {
+  return 'text' in source ? [path, source.text] : [UNREADABLE + path, source.fault];
+}
+
+function specPathsOf(sources: Sources): Set<string> {
+  const connections = yamlOf(sources, WORKSPACE_FILE, new Report())?.at('connections');
+  const written = connections?.keys.map((name) => connections.at(name, 'spec').value) ?? [];
+  return new Set(written.filter((spec) => typeof spec === 'string').map(sourcePathOf));
+}
+
+/** Subfolders are walked too, links included, so that a policy in one is reported and not lost. */
+async function policyPathsOf(folder: string): Promise<string[]> {
+  const files: string[] = [];
+  const folders = [POLICY_FOLDER];
+  for (const parent of folders) {
+    for (const name of (await readdir(join(folder, parent))).sort()) {
+      if (isDropping(name)) continue;
+      const path = `${parent}/${name}`;
+      // A link that leads nowhere counts as a file, and reading it gives the cause.
+      const stats = await stat(join(folder, path)).catch(() => undefined);
+      (stats?.isDirectory() ? folders : files).push(path);
+      if (files.length + folders.length > POLICY_ENTRIES_MAX)
+        throw new Error(`${join(folder, POLICY_FOLDER)} holds more than ${POLICY_ENTRIES_MAX} entries.`);
+    }
+  }
+  return files;
+}

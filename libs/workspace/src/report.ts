@@ -1,0 +1,30 @@
+import { formatProblem, type Problem } from '#libs/contracts';
+
+const LISTED_MAX = 200;
+
+/** What is wrong with a folder. Any problem stops an apply; a warning does not. */
+export class Report {
+  readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
+
+  /** Each finding once, in the order of its file. */
+  listed(): { problems: Problem[]; warnings: Problem[] } {
+    return { problems: listed(this.problems), warnings: listed(this.warnings) };
+  }
+}
+
+function listed(found: Problem[]): Problem[] {
+  const files = [...new Set(found.map(({ file }) => file))];
+  const all = [...new Map(found.map((each) => [formatProblem(each), each])).values()].sort(
+    (a, b) =>
+      files.indexOf(a.file) - files.indexOf(b.file) ||
+      (a.line ?? 0) - (b.line ?? 0) ||
+      (a.column ?? 0) - (b.column ?? 0),
+  );
+  const next = all[LISTED_MAX];
+  if (!next) return all;
+  return [
+    ...all.slice(0, LISTED_MAX),
+    { ...next, message: `${all.length - LISTED_MAX} more are not listed` },
+  ];
+}
