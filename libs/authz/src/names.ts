@@ -1,4 +1,4 @@
-import type { Tool } from '#libs/contracts';
+import { suggestion, type Tool } from '#libs/contracts';
 import { type ArgumentType, argumentsTypeOf, asRecord } from './argument-type.js';
 import { attributeType } from './cedar-schema.js';
 import { CALL_MODEL, CALL_TOOL, type World } from './entities.js';
@@ -6,7 +6,6 @@ import { argumentName } from './project.js';
 import type { Access } from './reads.js';
 import type { Rule } from './rule.js';
 import { type Finding, placeOf, type Statement } from './statements.js';
-import { suggestion } from './suggest.js';
 
 /** The ids that exist, by entity type. */
 export type Names = ReadonlyMap<string, ReadonlySet<string>>;

@@ -9,6 +9,7 @@ export * from './problems.js';
 export * from './receipt.js';
 export * from './snapshot.js';
 export * from './stores.js';
+export * from './suggest.js';
 export * from './usage.js';
 export * from './vendor.js';
 export * from './wire.js';

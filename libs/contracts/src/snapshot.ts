@@ -75,6 +75,8 @@ export interface Agent {
   groups: string[];
   /** Globs over tool identities. */
   tools: string[];
+  /** Globs over model names. */
+  models?: string[];
   visibleWhen?: string;
   requestsPerMinute?: number;
 }
