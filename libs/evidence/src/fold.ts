@@ -17,8 +17,16 @@ export function foldReceipt(entries: Positioned<CallEntry>[]): Receipt | undefin
     replays: all.filter((entry) => entry.kind === 'replay').length,
     positions: entries.map(({ position }) => position),
   };
-  const late = all.find((entry) => entry.kind === 'late_answer');
-  return late && receipt.outcome === 'unknown' ? { ...receipt, ...endingFactsOf(late) } : receipt;
+  const ending = endingEntryOf(entries);
+  return ending?.kind === 'late_answer' ? { ...receipt, ...endingFactsOf(ending) } : receipt;
+}
+
+/** The entry that says how a call ended. A late answer settles only `unknown`, whichever came first. */
+export function endingEntryOf(entries: Positioned<CallEntry>[]): (CallEntry & EndingFacts) | undefined {
+  const all = entries.map(({ entry }) => entry);
+  const outcome = all.find((entry) => entry.kind === 'outcome');
+  if (outcome && outcome.outcome !== 'unknown') return outcome;
+  return all.find((entry) => entry.kind === 'late_answer') ?? outcome;
 }
 
 function endingFactsOf({

@@ -1,1 +1,1 @@
-export { foldReceipt, summaryOf } from './fold.js';
+export { endingEntryOf, foldReceipt, summaryOf } from './fold.js';

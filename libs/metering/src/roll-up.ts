@@ -1,4 +1,4 @@
-import type { UsageEvent, UsageTotal } from '#libs/contracts';
+import { reachedSending, type UsageEvent, type UsageTotal } from '#libs/contracts';
 
 /** Sums events by workspace, UTC day, agent and tool. */
 export function rollUp(events: UsageEvent[]): UsageTotal[] {
@@ -17,7 +17,7 @@ export function rollUp(events: UsageEvent[]): UsageTotal[] {
       durationMs: 0,
     };
     total.calls++;
-    total.failures += Number(outcome !== 'succeeded');
+    total.failures += Number(reachedSending(outcome) && outcome !== 'succeeded');
     total.durationMs += durationMs;
     totals.set(key, total);
   }

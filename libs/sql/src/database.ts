@@ -1,15 +1,20 @@
 import SQLite from 'better-sqlite3';
 import { Kysely, PostgresDialect, sql, SqliteDialect } from 'kysely';
 import pg from 'pg';
+import { untilReady } from '#libs/async';
 import { messageOf, NotReady } from '#libs/contracts';
 import { MIGRATIONS } from './migrations.js';
 import type { Dialect, Sql, Tables } from './tables.js';
 
 const MIGRATION_LOCK = 0x636f756e;
-// Connection, rollback, resource, operator and system errors, and their kin in SQLite and the socket.
+const LOCK_WAIT_MS = 5000;
+// Connection, login, rollback, resource, operator and system errors, and their kin in SQLite and the socket.
+// Node's own ERR_ codes, a failed assertion's among them, are faults of ours.
 const OUTAGE_CODE =
-  /^(08|40|53|57|58|25006|25P03|55P03|E[A-Z_]+$|SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|READONLY))/;
-const OUTAGE_MESSAGE = /connection (terminated|error)|timeout exceeded|read timeout/i;
+  /^(08|28|3D|40|53|57|58|25006|25P03|55P03|E(?!RR_)[A-Z_]+$|SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|READONLY))/;
+// On a full or failing disk SQLite rolls back by itself, and our own rollback's error hides the cause.
+const OUTAGE_MESSAGE =
+  /^(connection terminated|client has encountered a connection error|timeout exceeded|cannot rollback)/i;
 
 /** SQLite (`sqlite:PATH`) or PostgreSQL (`postgres://…`). It migrates before its first use. */
 export class Database {
@@ -47,10 +52,7 @@ export class Database {
       await (this.migrated ??= this.migrate());
       return await work(this.db);
     } catch (error) {
-      const { code } = error as { code?: unknown };
-      const outage =
-        typeof code === 'string' ? OUTAGE_CODE.test(code) : OUTAGE_MESSAGE.test(messageOf(error));
-      throw outage ? new NotReady('the database cannot answer', new Error(messageOf(error))) : error;
+      throw asOutage(error) ?? error;
     }
   }
 
@@ -78,7 +80,13 @@ export class Database {
           db,
         );
         const { rows } = await sql<{ version: number }>`select version from schema_version`.execute(db);
-        for (const step of MIGRATIONS.slice(rows[0]?.version)) {
+        const version = rows[0]?.version ?? 0;
+        if (version > MIGRATIONS.length) {
+          throw new NotReady(
+            `the database was written by a later release (schema ${version}, and this release knows ${MIGRATIONS.length})`,
+          );
+        }
+        for (const step of MIGRATIONS.slice(version)) {
           await step(db, this.dialect);
           await sql`update schema_version set version = version + 1`.execute(db);
         }
@@ -90,14 +98,29 @@ export class Database {
   }
 }
 
+function asOutage(error: unknown): NotReady | undefined {
+  const { code } = error as { code?: unknown };
+  const message = messageOf(error);
+  const outage = (typeof code === 'string' && OUTAGE_CODE.test(code)) || OUTAGE_MESSAGE.test(message);
+  return outage ? new NotReady('the database cannot answer', new Error(message)) : undefined;
+}
+
 function sqliteAt(path: string): SqliteDialect {
-  const open = (): SQLite.Database => {
-    const database = new SQLite(path, { timeout: 5000 });
-    database.pragma('journal_mode = WAL');
-    database.pragma('synchronous = FULL');
-    return database;
+  const open = (): Promise<SQLite.Database> => {
+    let database: SQLite.Database | undefined;
+    try {
+      database = new SQLite(path, { timeout: LOCK_WAIT_MS });
+      database.pragma('journal_mode = WAL');
+      database.pragma('synchronous = FULL');
+      return Promise.resolve(database);
+    } catch (error) {
+      database?.close();
+      const busy = (error as { code?: unknown }).code === 'SQLITE_BUSY';
+      throw busy ? new NotReady('the database is locked') : error;
+    }
   };
-  return new SqliteDialect({ database: () => Promise.resolve().then(open) });
+  // When processes race to put a new file in WAL mode, SQLite refuses the losers without waiting.
+  return new SqliteDialect({ database: () => untilReady(open, AbortSignal.timeout(LOCK_WAIT_MS)) });
 }
 
 function postgresAt(connectionString: string): PostgresDialect {
@@ -108,6 +131,7 @@ function postgresAt(connectionString: string): PostgresDialect {
     types,
     connectionTimeoutMillis: 5000,
     keepAlive: true,
+    lock_timeout: LOCK_WAIT_MS,
     // A replica that stalls must not keep the ledger's head locked.
     idle_in_transaction_session_timeout: 10_000,
   });

@@ -1,7 +1,7 @@
 import { type CallEntry, entryIdOf, type Id, type Positioned, type Receipt } from '#libs/contracts';
 import { foldReceipt } from '#libs/evidence';
 import type { Database } from './database.js';
-import type { Sql } from './tables.js';
+import { searchable, type Sql } from './tables.js';
 
 const EXPORT_PAGE_SIZE = 1000;
 
@@ -91,7 +91,7 @@ export class LedgerReader {
     return this.database.run(async (db) => {
       let query = db.selectFrom('receipts').select('id').where('workspace', '=', workspace);
       for (const column of ['agent', 'tool', 'outcome'] as const) {
-        if (filter[column] !== undefined) query = query.where(column, '=', filter[column]);
+        if (filter[column] !== undefined) query = query.where(column, '=', searchable(filter[column]));
       }
       if (filter.before !== undefined) query = query.where('position', '<', filter.before);
       const rows = await query.orderBy('position', 'desc').limit(filter.limit).execute();

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import type { CallEntry, Entry, Receipt } from '#libs/contracts';
-import { foldReceipt } from '#libs/evidence';
+import type { CallEntry, Entry, Positioned, Receipt } from '#libs/contracts';
+import { endingEntryOf, foldReceipt } from '#libs/evidence';
 import { appendLeaf, HASH_BYTES, leafOf, rootOf, type Signer, type Tree } from '#libs/ledger';
 import type { Database } from './database.js';
 import { entriesAbout, type LedgerHead } from './ledger-reader.js';
-import type { Sql, Tables } from './tables.js';
+import { searchable, type Sql, type Tables } from './tables.js';
 
 const SWEEP_SIZE = 1000;
 
@@ -68,7 +68,8 @@ export class LedgerWriter {
           hashes: Buffer.concat(appendLeaf(tree, leaf)),
         });
         if (!isAboutCall(addition)) continue;
-        history.get(addition.entry.receiptId)?.push({ position, entry: addition.entry });
+        // From the leaf, so that the receipt given now is the one that is read later.
+        history.get(addition.entry.receiptId)?.push({ position, entry: JSON.parse(leaf) as CallEntry });
         fresh.push(addition);
       }
 
@@ -76,7 +77,7 @@ export class LedgerWriter {
       for (const receipt of [...history.values()].map(foldReceipt))
         if (receipt) receipts.set(receipt.id, receipt);
       if (rows.length > 0) await db.insertInto('ledger_entries').values(rows).execute();
-      await keepBeside(db, workspace, fresh, receipts);
+      await keepBeside(db, workspace, fresh, history, receipts);
       const checkpoint = this.signer.checkpoint(origin, tree.size, rootOf(tree));
       await db
         .updateTable('ledger_heads')
@@ -159,15 +160,15 @@ async function keepBeside(
   db: Sql,
   workspace: string,
   fresh: CallAddition[],
+  history: Map<string, Positioned<CallEntry>[]>,
   receipts: Map<string, Receipt>,
 ): Promise<void> {
   const folds = new Map<string, Tables['receipts']>();
   const results = new Map<string, Tables['results']>();
   for (const { entry, sealedArguments, sealedResult } of fresh) {
     const id = entry.receiptId;
-    // A late answer outranks the `unknown` that closed the call, whichever is appended first.
-    const outranked = entry.kind === 'outcome' && receipts.get(id)?.outcome !== entry.outcome;
-    if (sealedResult && !outranked)
+    // A replay must give the result that belongs to the receipt's outcome.
+    if (sealedResult && endingEntryOf(history.get(id) ?? [])?.entryId === entry.entryId)
       results.set(id, {
         workspace,
         receipt_id: id,
@@ -176,16 +177,16 @@ async function keepBeside(
       });
     const receipt = receipts.get(id);
     if (!receipt) continue;
-    const { agent, tool, outcome, verification, positions } = receipt;
+    const { agent, tool, outcome, verification, vendorRequestId, positions } = receipt;
     folds.set(id, {
       workspace,
       id,
       position: positions[0] ?? 0,
       agent,
-      tool,
+      tool: searchable(tool),
       outcome,
       verification,
-      vendor_request_id: receipt.vendorRequestId ?? null,
+      vendor_request_id: vendorRequestId === undefined ? null : searchable(vendorRequestId),
       received_at: Date.parse(receipt.receivedAt),
       sealed_arguments: folds.get(id)?.sealed_arguments ?? sealedArguments ?? null,
     });

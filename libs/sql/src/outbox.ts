@@ -45,6 +45,7 @@ export class Outbox {
   }
 
   async remove(items: OutboxItem[]): Promise<void> {
+    if (items.length === 0) return;
     await this.database.run((db) =>
       db
         .deleteFrom('outbox')

@@ -70,3 +70,8 @@ export interface Tables {
 
 export type Sql = Kysely<Tables>;
 export type Dialect = 'sqlite' | 'postgres';
+
+/** Outside text as a search column holds it. PostgreSQL refuses NUL; the leaf keeps it, escaped. */
+export function searchable(text: string): string {
+  return text.replaceAll('\0', '\uFFFD').toWellFormed();
+}

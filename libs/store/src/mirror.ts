@@ -8,18 +8,20 @@ const FILL_MS_MAX = 10 * 60_000;
 // Longer than any permit that pins the snapshot can live.
 const REPLACED_SNAPSHOT_KEPT_MS = 60 * 60_000;
 
-// Replicas of control may race, so versions only move forward.
+// Replicas of control may race, so versions only move forward. SET clears the lifetime of a version put twice.
 const PUT_SNAPSHOT = new Script(
   'admits',
   `
-local heads, snapshot = unpack(KEYS)
-local workspace, version, body = unpack(ARGV)
+local heads, snapshot, replaced = unpack(KEYS)
+local workspace, version, body, expected = unpack(ARGV)
 local head = tonumber(redis.call('HGET', heads, workspace) or 0)
-if head > tonumber(version) then return 0 end
+if head > tonumber(version) then return 'done' end
+if head ~= tonumber(expected) then return 'raced' end
+redis.call('PEXPIRE', replaced, ${REPLACED_SNAPSHOT_KEPT_MS})
 redis.call('SET', snapshot, body)
 redis.call('HSET', heads, workspace, version)
 redis.call('PUBLISH', heads, workspace)
-return head`,
+return 'done'`,
 );
 
 const PUT_SECRET = new Script(
@@ -40,15 +42,16 @@ export class Mirror {
 
   async putSnapshot(home: Home, version: number, body: string): Promise<void> {
     const { keys } = this.link;
-    const replaced = await this.link.eval<number>(
-      PUT_SNAPSHOT,
-      [names.heads(keys, home.partition), names.snapshot(keys, home, version)],
-      [home.workspace, version, body],
-    );
-    if (replaced === 0 || replaced === version) return;
-    await this.link.run((redis) =>
-      redis.pexpire(names.snapshot(keys, home, replaced), REPLACED_SNAPSHOT_KEPT_MS),
-    );
+    const heads = names.heads(keys, home.partition);
+    // A script must be given its keys, so the version to be replaced is read first.
+    for (let result = 'raced'; result === 'raced';) {
+      const head = Number(await this.link.run((redis) => redis.hget(heads, home.workspace)));
+      result = await this.link.eval<string>(
+        PUT_SNAPSHOT,
+        [heads, names.snapshot(keys, home, version), names.snapshot(keys, home, head)],
+        [home.workspace, version, body, head],
+      );
+    }
   }
 
   /** `sealed` is null for a secret that was deleted. */

@@ -75,20 +75,21 @@ redis.call('HSET', KEYS[1], 'state', 'permitted')
 redis.call('XADD', KEYS[2], '*', 'm', ARGV[1])`,
 );
 
-// An attempt whose answer was lost may ask again, and is told the same.
+// An attempt whose answer was lost may ask again. `resent` says that two attempts were told to send.
 export const FENCE = new Script(
   'finishes',
   `
 local call, revoked = unpack(KEYS)
 local attempt, keyId, resendable = unpack(ARGV)
-local state, deadline, holder, first = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'first'))
+local state, deadline, holder, resent = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'resent'))
 if state ~= 'permitted' and state ~= 'sending' then return {'moved_on'} end
 if state == 'sending' and holder ~= attempt and resendable ~= '1' then return {'was_sending'} end
 ${NOW}
 if now > tonumber(deadline) then return {'past_deadline'} end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end
-redis.call('HSET', call, 'state', 'sending', 'attempt', attempt, 'first', first or attempt, 'sentAt', now)
-return {'send', (first and first ~= attempt) and 1 or 0}`,
+resent = (resent == '1' or (holder and holder ~= attempt)) and 1 or 0
+redis.call('HSET', call, 'state', 'sending', 'attempt', attempt, 'resent', resent, 'sentAt', now)
+return {'send', resent}`,
 );
 
 export const END = new Script(

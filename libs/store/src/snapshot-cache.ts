@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { LRUCache } from 'lru-cache';
-import { repeat, type Repeating } from '#libs/async';
+import { Batcher, repeat, type Repeating } from '#libs/async';
 import {
   type CompiledWorkspace,
   type Home,
@@ -24,9 +24,17 @@ export interface SnapshotCacheOptions {
   now?: () => number;
 }
 
+interface Head {
+  snapshot: Snapshot;
+  confirmedAt: number;
+  /** Which question to Redis gave this version. They are answered in order. */
+  question: number;
+}
+
 /** Keeps every workspace's current snapshot in memory. It hears of changes at once, and also polls. */
 export class SnapshotCache implements Snapshots {
-  private readonly heads = new Map<string, { snapshot: Snapshot; confirmedAt: number }>();
+  private readonly heads = new Map<string, Head>();
+  private readonly filledBy = new Map<number, string | null>();
   private readonly recent = new LRUCache<string, Promise<Snapshot | undefined>>({
     max: 16,
     ttl: 120_000,
@@ -36,23 +44,24 @@ export class SnapshotCache implements Snapshots {
   private listener?: RedisLink;
   private polling?: Repeating;
   private confirmedAt = -Infinity;
+  private questions = 0;
 
   constructor(private readonly options: SnapshotCacheOptions) {
     this.now = options.now ?? (() => performance.now());
   }
 
   async start(): Promise<void> {
-    const { link, partitions, log } = this.options;
-    const onError = (error: unknown): void => {
-      if (!(error instanceof NotReady)) log.error({ err: error }, 'loading snapshots failed');
-    };
+    const { link, partitions } = this.options;
+    const onError = (error: unknown): void => this.report(error);
+    // A burst of announcements shares one round.
+    const rounds = new Batcher<void>(() => this.confirmAll().catch(onError), Infinity);
     this.listener = link.forWaiting();
     this.listener.subscribe(
       partitions.map((partition) => names.heads(link.keys, partition)),
-      () => void this.confirmAll().catch(onError),
+      () => void rounds.add(),
     );
-    await this.confirmAll().catch(onError);
-    this.polling = repeat(CONFIRM_EVERY_MS, () => this.confirmAll(), onError);
+    await rounds.add();
+    this.polling = repeat(CONFIRM_EVERY_MS, () => rounds.add(), onError);
   }
 
   async stop(): Promise<void> {
@@ -72,10 +81,11 @@ export class SnapshotCache implements Snapshots {
 
   async latest(home: Home): Promise<Snapshot> {
     const { link } = this.options;
+    const question = ++this.questions;
     const version = await link.run((redis) =>
       redis.hget(names.heads(link.keys, home.partition), home.workspace),
     );
-    const snapshot = version === null ? undefined : await this.confirm(home, Number(version));
+    const snapshot = version === null ? undefined : await this.confirm(home, Number(version), question);
     if (!snapshot) throw new NotReady(`workspace ${home.workspace} is not loaded`);
     return snapshot;
   }
@@ -100,24 +110,45 @@ export class SnapshotCache implements Snapshots {
 
   private async confirmAll(): Promise<void> {
     const { link, partitions } = this.options;
-    let filled = true;
     for (const partition of partitions) {
-      filled &&= (await link.run((redis) => redis.exists(names.filled(link.keys, partition)))) === 1;
+      await this.checkFilled(partition);
+      const question = ++this.questions;
       const heads = await link.run((redis) => redis.hgetall(names.heads(link.keys, partition)));
-      for (const [workspace, version] of Object.entries(heads))
-        await this.confirm({ workspace, partition }, Number(version));
+      for (const [workspace, version] of Object.entries(heads)) {
+        await this.confirm({ workspace, partition }, Number(version), question).catch((error: unknown) => {
+          if (error instanceof NotReady) throw error;
+          // One workspace's bad snapshot must not hold up the others.
+          this.report(error, workspace);
+        });
+      }
     }
-    this.confirmedAt = filled ? this.now() : -Infinity;
+    this.confirmedAt = partitions.every((partition) => this.filledBy.get(partition)) ? this.now() : -Infinity;
   }
 
-  private async confirm(home: Home, version: number): Promise<Snapshot | undefined> {
-    const before = this.heads.get(home.workspace)?.snapshot;
+  // Once Redis has lost its data, a version number may come back with other contents.
+  private async checkFilled(partition: number): Promise<void> {
+    const { link } = this.options;
+    const installation = await link.run((redis) =>
+      redis.hget(names.filled(link.keys, partition), 'installation'),
+    );
+    const before = this.filledBy.get(partition);
+    this.filledBy.set(partition, installation);
+    if (!before || before === installation) return;
+    this.heads.clear();
+    this.recent.clear();
+  }
+
+  private async confirm(home: Home, version: number, question: number): Promise<Snapshot | undefined> {
     const snapshot = await this.pinned(home, version);
-    const after = this.heads.get(home.workspace)?.snapshot;
-    // A slow load must not undo a newer one that finished meanwhile.
-    if (after && after !== before && after.version > version) return after;
-    if (snapshot) this.heads.set(home.workspace, { snapshot, confirmedAt: this.now() });
+    // A slow load must not undo a later answer.
+    if (snapshot && question > (this.heads.get(home.workspace)?.question ?? 0))
+      this.heads.set(home.workspace, { snapshot, confirmedAt: this.now(), question });
     return snapshot;
+  }
+
+  private report(error: unknown, workspace?: string): void {
+    if (!(error instanceof NotReady))
+      this.options.log.error({ err: error, workspace }, 'loading snapshots failed');
   }
 
   private async load(key: string, version: number): Promise<Snapshot | undefined> {

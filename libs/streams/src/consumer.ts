@@ -1,13 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { pause, repeat, type Repeating, untilReady, within } from '#libs/async';
-import { type Logger, messageOf, NotReady } from '#libs/contracts';
+import { type Logger, NotReady } from '#libs/contracts';
 import type { StreamEntry } from './entry.js';
-import type { Attempt, Group } from './group.js';
+import { type Attempt, type Group, isNoGroup } from './group.js';
 
 const READ_COUNT_MAX = 128;
 const READ_BLOCK_MS = 250;
 // An acknowledgement costs Redis an fsync, which should not stand in the way of the call's next hop.
 const ACKNOWLEDGE_AFTER_MS = 20;
+// Lua unpacks no more than 8,000 values.
+const ACKNOWLEDGE_COUNT_MAX = 4096;
+const LAST_STEP_MS = 500;
 
 /** What a handler knows of the entry that it was given. */
 export interface Delivery {
@@ -67,11 +70,10 @@ export class Consumer {
     };
     await within(drainMs, idle());
     this.overdue.abort();
-    await within(
-      1000,
-      Promise.all([idle().then(() => this.acknowledge()), ...this.chores.map((chore) => chore.stop())]),
-    );
+    await within(LAST_STEP_MS, Promise.all([idle(), ...this.chores.map((chore) => chore.stop())]));
     clearTimeout(this.acknowledging);
+    // Apart from the wait above: a handler that never ends must not cost the others their acknowledgement.
+    await within(LAST_STEP_MS, this.acknowledge());
     this.group.close();
   }
 
@@ -79,22 +81,25 @@ export class Consumer {
     const { concurrency, leaseMs } = this.options;
     const isMine = (entryId: string): boolean => this.held.has(entryId) || this.finished.has(entryId);
     let reclaimAt = 0;
+    let reclaimed = false;
     while (!this.stopping.signal.aborted) {
       const room = Math.min(concurrency - this.held.size, READ_COUNT_MAX);
       if (room === 0) {
         await new Promise<void>((resolve) => (this.onRoom = resolve));
         continue;
       }
+      // However slow a reclaim was, a read follows it, unless it left lapsed entries behind.
+      const reclaiming: boolean = !reclaimed && performance.now() >= reclaimAt;
+      reclaimed = reclaiming;
+      if (reclaiming) reclaimAt = performance.now() + Math.min(leaseMs / 4, 1000);
       try {
-        const reclaiming = performance.now() >= reclaimAt;
-        if (reclaiming) reclaimAt = performance.now() + Math.min(leaseMs / 4, 1000);
         const entries = await (reclaiming
           ? this.group.reclaim(leaseMs, room, isMine)
           : this.group.read(room, READ_BLOCK_MS));
-        if (reclaiming && entries.length === room) reclaimAt = 0;
+        if (reclaiming && entries.length === room) [reclaimAt, reclaimed] = [0, false];
         for (const entry of entries) this.take(entry);
       } catch (error) {
-        if (messageOf(error).startsWith('NOGROUP')) continue;
+        if (isNoGroup(error)) continue;
         this.report(error);
         await pause(100, this.stopping.signal);
       }
@@ -125,7 +130,9 @@ export class Consumer {
       this.finished.add(entryId);
       this.acknowledgeSoon();
     } catch (error) {
-      if (error instanceof NotReady) return this.group.release(entryId, leaseMs, attempt - 1);
+      // Neither an outage nor the end of a drain is the message's fault.
+      if (error instanceof NotReady || signal.aborted)
+        return this.group.release(entryId, leaseMs, attempt - 1);
       log.error({ err: error, entryId, attempt }, 'handling a message failed');
       // An entry that is never given up waits out its lease, so that it cannot spin.
       if (attempt <= attemptsMax && attemptsMax !== Infinity)
@@ -139,7 +146,7 @@ export class Consumer {
   }
 
   private async acknowledge(): Promise<void> {
-    const entryIds = [...this.finished];
+    const entryIds = [...this.finished].slice(0, ACKNOWLEDGE_COUNT_MAX);
     try {
       if (entryIds.length > 0) await this.group.acknowledge(entryIds);
       for (const entryId of entryIds) this.finished.delete(entryId);
@@ -156,8 +163,9 @@ export class Consumer {
     if (entryIds.length > 0) await this.group.renew(entryIds);
   }
 
-  // The link reports an outage once, which is enough.
+  // The link reports an outage once, which is enough, and the next read makes a lost group again.
   private report(error: unknown): void {
-    if (!(error instanceof NotReady)) this.options.log.error({ err: error }, 'a stream command failed');
+    if (!(error instanceof NotReady) && !isNoGroup(error))
+      this.options.log.error({ err: error }, 'a stream command failed');
   }
 }

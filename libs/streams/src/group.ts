@@ -4,7 +4,20 @@ import { entriesOf, pairs, type RawEntry, type StreamEntry, toEntry } from './en
 
 const DEAD_LETTERS_MAX = 1000;
 const DEAD_LETTER_LENGTH_MAX = 64 * 1024;
+const DEAD_LETTERS_KEPT_MS = 7 * 24 * 60 * 60_000;
 const CONSUMER_FORGOTTEN_MS = 10 * 60_000;
+
+// From 0, so that what was written before the group existed is still delivered.
+const CREATE = new Script('finishes', `redis.call('XGROUP', 'CREATE', KEYS[1], ARGV[1], '0', 'MKSTREAM')`);
+
+// Trimming stops at the oldest pending entry, so one slow message would keep all later ones in memory.
+const ACKNOWLEDGE = new Script(
+  'finishes',
+  `
+if redis.call('XACK', KEYS[1], unpack(ARGV)) > 0 and #redis.call('XINFO', 'GROUPS', KEYS[1]) == 1 then
+  redis.call('XDEL', KEYS[1], unpack(ARGV, 2))
+end`,
+);
 
 // Cuts only what every group has both read and acknowledged.
 const TRIM = new Script(
@@ -37,12 +50,17 @@ const BURY = new Script(
   `
 if redis.call('XACK', KEYS[1], ARGV[1], ARGV[2]) == 0 then return 0 end
 redis.call('XADD', KEYS[2], 'MAXLEN', ARGV[3], '*', 'stream', KEYS[1], 'entryId', ARGV[2], 'reason', ARGV[4], 'm', ARGV[5])
+redis.call('PEXPIRE', KEYS[2], ${DEAD_LETTERS_KEPT_MS})
 return 1`,
 );
 
 export interface Attempt extends StreamEntry {
   /** 1 on first delivery. */
   attempt: number;
+}
+
+export function isNoGroup(error: unknown): boolean {
+  return messageOf(error).startsWith('NOGROUP');
 }
 
 /** One consumer's commands on one consumer group. */
@@ -68,7 +86,7 @@ export class Group {
       );
       return entriesOf(reply).map((entry) => ({ ...entry, attempt: 1 }));
     } catch (error) {
-      if (!messageOf(error).startsWith('NOGROUP')) throw error;
+      if (!isNoGroup(error)) throw error;
       await this.create();
       return [];
     }
@@ -106,7 +124,7 @@ export class Group {
   }
 
   async acknowledge(entryIds: string[]): Promise<void> {
-    await this.link.run((redis) => redis.xack(this.names.stream, this.names.group, ...entryIds));
+    await this.link.eval(ACKNOWLEDGE, [this.names.stream], [this.names.group, ...entryIds]);
   }
 
   /** Moves an entry to the dead-letter stream. */
@@ -132,12 +150,9 @@ export class Group {
     this.reader.close();
   }
 
-  // From 0, so that what was written before the group existed is still delivered.
   private async create(): Promise<void> {
     try {
-      await this.link.run((redis) =>
-        redis.xgroup('CREATE', this.names.stream, this.names.group, '0', 'MKSTREAM'),
-      );
+      await this.link.eval(CREATE, [this.names.stream], [this.names.group]);
     } catch (error) {
       if (!messageOf(error).startsWith('BUSYGROUP')) throw error;
     }

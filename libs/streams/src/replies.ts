@@ -64,6 +64,8 @@ export class ReplyReader {
           if (fields.id && fields.m) this.onReply(fields.id, fields.m);
         }
       } catch {
+        // The Redis that comes back may have an earlier clock, and so give smaller ids.
+        this.lastRead = '0-0';
         await pause(100, this.stopping.signal);
       }
     }
