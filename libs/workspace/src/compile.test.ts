@@ -212,10 +212,7 @@ describe('a mistake has its line, column and cause', () => {
 
   it.each([
     ...['providers', 'models', 'limits', 'people', 'decisions'].map((key) => [key, { top: `${key}: {}` }]),
-    ...['effect', 'require', 'dedupe'].map((key) => [
-      key,
-      { connection: `tools: { listOrders: { ${key}: x } }` },
-    ]),
+    ...['effect', 'dedupe'].map((key) => [key, { connection: `tools: { listOrders: { ${key}: x } }` }]),
     ...['models', 'budget_usd_month'].map((key) => [key, { agent: `${key}: 5` }]),
     ['oauth2', { connection: 'auth: { scheme: oauth2, secret: A }' }],
     ['federated', { connection: 'custody: federated' }],
@@ -276,10 +273,11 @@ describe('a mistake has its line, column and cause', () => {
       expect.stringMatching(/^8:11: .*257 characters/),
     ]);
 
-    const shortened = compile({}, { 'shop.json': spec('y'.repeat(70)) }).workspace.tools[0].listedName;
-    expect(
-      compile({}, { 'shop.json': spec('y'.repeat(70), shortened.slice('shop__'.length)) }).problems,
-    ).toEqual([expect.stringContaining(`would both be listed as ${shortened}`)]);
+    // These two have the same digest.
+    const twins = [24148, 47364].map((n) => `${'y'.repeat(70)}${n}`);
+    expect(compile({}, { 'shop.json': spec(...twins) }).problems).toEqual([
+      expect.stringContaining('would both be listed as shop__yyy'),
+    ]);
   });
 
   it('places every problem, whatever is done to the text', () => {

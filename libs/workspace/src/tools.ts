@@ -1,6 +1,7 @@
 import { type Connection, type Tool, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
 import { listedNameOf } from '#libs/route';
 import { withoutFixedParameters } from './fixed-parameters.js';
+import { withRequired } from './require.js';
 import { Overlay } from './schema/overlay.js';
 import type { Spec } from './specs.js';
 import { didYouMean } from './words.js';
@@ -19,7 +20,7 @@ export function compileTools(connection: Connection, place: Place, spec: Spec): 
     }
     const names = { id, listedName: listedNameOf(connection.name, name), connection: connection.name };
     const tool = { ...names, description, tags, inputSchema, readOnly, destructive, operation };
-    return withoutFixedParameters(overlaid(tool, place.at('tools', name)), connection);
+    return overlaid(withoutFixedParameters(tool, connection), place.at('tools', name));
   });
 }
 
@@ -37,13 +38,13 @@ export function checkListedNames(connections: Place, tools: Tool[]): void {
 
 function overlaid(tool: Tool, place: Place): Tool {
   if (place.value === undefined) return tool;
-  const { description = tool.description, destructive, read_only } = draftOf(place, Overlay);
+  const { description = tool.description, destructive, read_only, require = [] } = draftOf(place, Overlay);
   if (read_only && destructive)
     place.at('read_only').problem('a tool cannot be both read-only and destructive');
   else if (read_only && tool.operation.method === 'DELETE')
     place.at('read_only').problem('a DELETE cannot be read-only');
   return {
-    ...tool,
+    ...withRequired(tool, place.at('require'), require),
     description,
     // A read may be sent twice, so a GET that is marked destructive stops being one.
     readOnly: read_only ?? (tool.readOnly && !destructive),
