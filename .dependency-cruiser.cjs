@@ -14,6 +14,7 @@ const MAY_IMPORT = {
   intake: ['async', 'auth', 'authz', 'json', 'route'],
   json: [],
   ledger: [],
+  llm: ['json'],
   mcp: ['json'],
   metering: ['async'],
   openapi: ['json'],

@@ -3,6 +3,7 @@ import { z } from 'zod';
 const HTTP_STATUS = {
   invalid_request: 400,
   invalid_arguments: 400,
+  unsupported: 400,
   unauthorized: 401,
   forbidden: 403,
   policy_denied: 403,

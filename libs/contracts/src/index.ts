@@ -5,6 +5,8 @@ export * from './ids.js';
 export * from './keys.js';
 export * from './limits.js';
 export * from './logger.js';
+export * from './model-request.js';
+export * from './money.js';
 export * from './problems.js';
 export * from './receipt.js';
 export * from './snapshot.js';

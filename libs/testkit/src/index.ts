@@ -1,5 +1,6 @@
 export { databases, type TestDatabase } from './databases.js';
 export { type Answered, Gateway, type GatewayOptions, runCli } from './gateway.js';
+export { MockProvider, type Script } from './provider.js';
 export { capturedLog, testLink } from './redis.js';
 export { freePort, scratchFolder, writeFiles } from './scratch.js';
 export { LocalRedis } from './servers.js';

@@ -1,0 +1,37 @@
+import type { ErrorBody, TokenUsage } from '#libs/contracts';
+
+export interface Head {
+  status: number;
+  headers: Record<string, string>;
+}
+
+export interface Metered {
+  tokens: TokenUsage;
+  /** The provider gave no final count, so some of `tokens` is estimated. */
+  partial: boolean;
+}
+
+/**
+ * Carries one answer from a provider to the caller. It does no I/O and never throws: write out whatever
+ * a method returns, which may be empty. Chunks may be cut anywhere, and must not be changed afterwards.
+ */
+export interface Relay {
+  /** An event stream, whose `head` is settled from the start. */
+  readonly streamed: boolean;
+  /** For the caller. Unless `streamed`, it can change until the first bytes are returned. */
+  readonly head: Head;
+  /** Once it is not `open`, stop reading the provider and end the reply. Error statuses end `failed`. */
+  readonly state: 'open' | 'succeeded' | 'failed';
+  push(chunk: Buffer): Buffer;
+  /** The provider's body has ended. */
+  end(): Buffer;
+  /**
+   * Gives up, returning the error as the caller's SDK will read it. Undefined when part of a JSON body
+   * has gone out: then only dropping the connection can tell the caller.
+   */
+  fail(error: ErrorBody): Buffer | undefined;
+  /** The usage so far, at any moment. Nothing for an error status. */
+  usage(): Metered;
+}
+
+export const NO_BYTES: Buffer = Buffer.alloc(0);
