@@ -1,16 +1,21 @@
 import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
+import * as apply from './commands/apply.js';
 import * as init from './commands/init.js';
+import * as keys from './commands/keys.js';
 import * as openapiTools from './commands/openapi-tools.js';
 import * as policy from './commands/policy.js';
+import * as receipts from './commands/receipts.js';
+import * as secrets from './commands/secrets.js';
 import * as serve from './commands/serve.js';
 import * as up from './commands/up.js';
+import * as usage from './commands/usage.js';
 import { codeOf, EXIT, Failure } from './exit.js';
 import { harmlessLines, note } from './output.js';
 
 /** In the order of `--help`. Each loads its heavy code only when it runs. */
-const COMMANDS = [init, up, serve, policy, openapiTools];
+const COMMANDS = [init, up, serve, apply, policy, openapiTools, keys, secrets, receipts, usage];
 
 function createProgram(): Command {
   const { version, description } = createRequire(import.meta.url)('#package') as {

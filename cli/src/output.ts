@@ -40,6 +40,12 @@ export function table(rows: Cell[][]): string {
     .join('\n');
 }
 
+/** A table on stdout or, with no rows, a sentence on stderr. */
+export function printRows(headings: string[], rows: Cell[][], whenEmpty: string): void {
+  if (rows.length === 0) note(whenEmpty);
+  else print(table([headings, ...rows]));
+}
+
 /** "1 tool", "2 tools". */
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,4 +1,4 @@
 export { answerQuery } from './queries.js';
 export { recordOutcome, type RecordingDeps } from './record.js';
 export { GroupCommit } from './group-commit.js';
-export { generateStorageKey, Strongbox } from './strongbox.js';
+export { generateStorageKey, type StoredArguments, Strongbox } from './strongbox.js';
