@@ -1,6 +1,16 @@
 export { databases, type TestDatabase } from './databases.js';
 export { type Answered, Gateway, type GatewayOptions, runCli } from './gateway.js';
 export { MockProvider, type Script } from './provider.js';
+export { Fleet } from './fleet.js';
+export {
+  type Answered,
+  BIN,
+  cleanEnvironment,
+  Gateway,
+  GatewayClient,
+  type GatewayOptions,
+  runCli,
+} from './gateway.js';
 export { capturedLog, testLink } from './redis.js';
 export { freePort, scratchFolder, writeFiles } from './scratch.js';
 export { LocalRedis } from './servers.js';
