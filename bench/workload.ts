@@ -1,0 +1,81 @@
+export const VENDOR_TOKEN = 'bench-vendor-token-0123456789';
+export const TOOLS = { plain: 'shop__createOrder', destructive: 'shop__replaceOrder' };
+
+/** In every good answer, and in no other. */
+export const ORDER_ID = 'order-4711';
+export const ORDER = JSON.stringify({
+  id: ORDER_ID,
+  status: 'placed',
+  sku: 'kettle',
+  quantity: 2,
+  total: 5980,
+  currency: 'eur',
+});
+
+const MCP_VERSION = '2026-07-28';
+
+/** A `tools/call`. `n` varies the argument that policy reads. */
+export function mcpCall(
+  tool: string,
+  key: string,
+  n: number,
+): { method: 'POST'; path: string; headers: Record<string, string>; body: string } {
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': MCP_VERSION,
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  return {
+    method: 'POST',
+    path: '/mcp',
+    headers: {
+      authorization: `Bearer ${key}`,
+      accept: 'application/json, text/event-stream',
+      'content-type': 'application/json',
+      'mcp-protocol-version': MCP_VERSION,
+      'mcp-method': 'tools/call',
+      'mcp-name': tool,
+    },
+    body: JSON.stringify({
+      jsonrpc: '2.0',
+      id: n,
+      method: 'tools/call',
+      params: { name: tool, arguments: { body: { sku: 'kettle', quantity: n } }, _meta },
+    }),
+  };
+}
+
+/** A workspace with every check on: allow-list, CEL, schema, rate limit, Cedar over an argument, and the vault. */
+export function workspaceFiles(vendorUrl: string): Record<string, string> {
+  const schema = {
+    type: 'object',
+    required: ['sku', 'quantity'],
+    properties: { sku: { type: 'string' }, quantity: { type: 'integer' } },
+  };
+  const operation = (operationId: string): object => ({
+    operationId,
+    requestBody: { required: true, content: { 'application/json': { schema } } },
+    responses: { 200: { description: 'The order.' } },
+  });
+  const paths = { '/orders': { post: operation('createOrder'), put: operation('replaceOrder') } };
+  return {
+    'shop.json': JSON.stringify({ openapi: '3.1.0', info: { title: 'Shop', version: '1' }, paths }),
+    'workspace.yaml': `version: 1
+workspace: acme
+env: prod
+connections:
+  shop:
+    target: open_api
+    base_url: ${vendorUrl}
+    spec: shop.json
+    auth: { scheme: bearer, secret: SHOP_TOKEN }
+    allow_private: true
+    tools: { replaceOrder: { destructive: true } }
+agents:
+  buyer: { groups: [buyers], tools: ["shop.*"], visible_when: "glob('shop.*', tool.id)", requests_per_minute: 1000000 }
+`,
+    'policies/shop.cedar': `permit (principal in Group::"buyers", action in Action::"call_tool", resource in Connection::"shop");
+forbid (principal, action in [Action::"shop.createOrder", Action::"shop.replaceOrder"], resource)
+when { context.args.body.quantity > 1000000000 };
+`,
+  };
+}
