@@ -1,5 +1,4 @@
 export { databases, type TestDatabase } from './databases.js';
-export { type Answered, Gateway, type GatewayOptions, runCli } from './gateway.js';
 export { MockProvider, type Script } from './provider.js';
 export { Fleet } from './fleet.js';
 export {
