@@ -1,108 +1,97 @@
-import cedar from '@cedar-policy/cedar-wasm/nodejs';
-import { LRUCache } from 'lru-cache';
-import type { Agent, Snapshot, Tool } from '#libs/contracts';
-import { isJsonObject, type JsonObject } from '#libs/json';
+import type { Agent, ApprovalRule, Snapshot, Tool } from '#libs/contracts';
+import type { JsonObject } from '#libs/json';
 import { argumentsTypeOf } from './argument-type.js';
-import { preparsedIdOf } from './preparsed.js';
-import { argumentName, project, UnreadableArgument } from './project.js';
-import { rulesOf, type Slice, sliceOf } from './slice.js';
+import { type Context, evaluate } from './evaluate.js';
+import { project, UnreadableArgument } from './project.js';
+import { failureReason, named, readersOf, unreadableReason } from './reasons.js';
+import { isModelName, modelSliceOf, rulesOf, type Slice, sliceOf } from './slice.js';
 
-/** `policies` are the deciding ones. Equal calls may share a verdict, so leave it as it is. */
+/** `policies` are the deciding ones, and `reason` is written for the agent. */
 export type Verdict =
   | { kind: 'allow'; policies: string[] }
-  /** `reason` is written for the agent. */
-  | { kind: 'deny'; policies: string[]; reason: string };
+  | { kind: 'deny'; policies: string[]; reason: string }
+  /** `rules` are all that need approval, those approved already among them, so one approval of them is enough. */
+  | { kind: 'hold'; policies: string[]; reason: string; rules: ApprovalRule[] };
 
-type Context = { args: cedar.CedarValueJson; approved: boolean };
-
-const VERDICTS_MAX = 10_000;
-const VERDICT_KEY_LENGTH_MAX = 1024;
-const POLICIES_NAMED_MAX = 3;
-
-const verdicts = new LRUCache<string, Verdict>({ max: VERDICTS_MAX });
+export type ModelVerdict = Exclude<Verdict, { kind: 'hold' }>;
 
 /** Does ahead of the first call whatever work a snapshot's policies need. */
 export function preparePolicies(snapshot: Snapshot): void {
   rulesOf(snapshot);
 }
 
-/** Allows a call if a `permit` matches, no `forbid` does, and every policy in scope could be evaluated. */
-export function authorize(snapshot: Snapshot, agent: Agent, tool: Tool, args: JsonObject): Verdict {
+/**
+ * Allows a call if a `permit` matches, every `forbid` that matches is lifted by `approved`, and every
+ * policy in scope could be evaluated. Holds it if approvals are all that it lacks.
+ */
+export function authorize(
+  snapshot: Snapshot,
+  agent: Agent,
+  tool: Tool,
+  args: JsonObject,
+  approved: ApprovalRule[] = [],
+): Verdict {
   const slice = sliceOf(snapshot, agent, tool);
   try {
-    return verdictOf(slice, { args: project(args, argumentsTypeOf(tool), slice.reads), approved: false });
+    return verdictOf(slice, project(args, argumentsTypeOf(tool), slice.reads), approved);
   } catch (error) {
-    if (error instanceof UnreadableArgument) return unreadable(slice, error);
-    throw error;
+    if (!(error instanceof UnreadableArgument)) throw error;
+    const policies = readersOf(slice, error.path);
+    return deny(policies, unreadableReason(policies, error));
   }
 }
 
-function verdictOf(slice: Slice, context: Context): Verdict {
-  const key = `${slice.serial} ${JSON.stringify(context)}`;
-  if (key.length > VERDICT_KEY_LENGTH_MAX) return evaluate(slice, context);
-  let verdict = verdicts.get(key);
-  if (!verdict) verdicts.set(key, (verdict = evaluate(slice, context)));
-  return verdict;
+/** A model call cannot wait for a person, so what would hold a tool call denies it. */
+export function authorizeModel(snapshot: Snapshot, agent: Agent, modelName: string): ModelVerdict {
+  if (!isModelName(modelName)) return deny([], 'No model can have this name.');
+  return plainVerdictOf(modelSliceOf(snapshot, agent, modelName), { approved: false });
 }
 
-function evaluate(slice: Slice, context: Context): Verdict {
-  const { principal, action, resource } = slice;
-  const preparsedPolicySetId = preparsedIdOf(slice.set);
-  if (preparsedPolicySetId === undefined) return deny([], 'A policy could not be read.');
-  const answer = cedar.statefulIsAuthorized({
-    principal: principal.uid,
-    action: action.uid,
-    resource: resource.uid,
-    context,
-    preparsedPolicySetId,
-    entities: [principal, action, resource],
-  });
-  if (answer.type === 'failure') return deny([], 'Policy could not be evaluated for this call.');
+function verdictOf(slice: Slice, args: Context['args'], approved: ApprovalRule[]): Verdict {
+  const unapproved = { args, approved: false };
+  const plain = plainVerdictOf(slice, unapproved);
+  if (plain.kind === 'allow') return plain;
+  const rules = plain.policies.flatMap((id) => slice.members.get(id)?.approval ?? []);
+  if (rules.length === 0) return plain;
 
-  const { decision, diagnostics } = answer.response;
-  const policies = diagnostics.reason.toSorted();
-  if (decision === 'deny' && policies.length > 0)
-    return deny(policies, `${named(policies)} forbids this call.`);
+  // Nobody is asked to approve a call that would be denied all the same.
+  const { forbids, errors } = evaluate(slice, unapproved);
+  const hard = forbids.filter((id) => !rules.some(({ policy }) => policy === id));
+  if (hard.length > 0) return forbidden(hard);
+  if (errors.length > 0) return failed(slice, unapproved);
+  const lifted = plainVerdictOf(slice, { args, approved: true });
+  if (lifted.kind === 'deny') return lifted;
+
+  // Cedar has one flag for all rules. It stands only if each rule that it lifts was approved as it now reads.
+  const isApproved = (rule: ApprovalRule): boolean =>
+    approved.some(({ policy, digest }) => policy === rule.policy && digest === rule.digest);
+  if (rules.every(isApproved)) return { kind: 'allow', policies: [...lifted.policies, ...forbids].sort() };
+  const groups = [...new Set(rules.map(({ group }) => group))].join(' and ');
+  const reason = `${named(forbids)} needs approval from ${groups} for this call.`;
+  return { kind: 'hold', policies: [...forbids], reason, rules };
+}
+
+function plainVerdictOf(slice: Slice, context: Context): ModelVerdict {
+  const { permits, forbids, errors } = evaluate(slice, context);
+  if (forbids.length > 0) return forbidden(forbids);
   // Cedar skips a policy that errors, so a broken forbid could let this through.
-  if (diagnostics.errors.length > 0) return failed(slice, context, diagnostics.errors);
-  return decision === 'allow' ? { kind: 'allow', policies } : deny([], 'No policy permits this call.');
+  if (errors.length > 0) return failed(slice, context);
+  if (permits.length === 0) return deny([], 'No policy permits this call.');
+  return { kind: 'allow', policies: [...permits] };
 }
 
-function failed(slice: Slice, { args }: Context, errors: cedar.AuthorizationError[]): Verdict {
-  const policies = errors.map(({ policyId }) => policyId).sort();
-  // Cedar's own message may quote a value, and names only the last step of a path.
-  for (const id of policies) {
-    const message = errors.find(({ policyId }) => policyId === id)?.error.message ?? '';
-    for (const { path } of slice.accessesByPolicy.get(id) ?? []) {
-      const step = missingStep(args, path);
-      if (step !== undefined && message.includes(`attribute \`${step}\``)) {
-        return deny(policies, `${named([id])} needs the argument ${argumentName(path)}, which is missing.`);
-      }
-    }
-  }
-  return deny(policies, `${named(policies)} could not be evaluated for this call.`);
+function forbidden(policies: readonly string[]): ModelVerdict {
+  return deny(policies, `${named(policies)} forbids this call.`);
 }
 
-function missingStep(value: unknown, [step, ...rest]: string[]): string | undefined {
-  if (step === undefined || !isJsonObject(value)) return undefined;
-  return Object.hasOwn(value, step) ? missingStep(value[step], rest) : step;
+function failed(slice: Slice, context: Context): ModelVerdict {
+  const { errors } = evaluate(slice, context);
+  return deny(
+    errors.map(({ policy }) => policy),
+    failureReason(slice, context, errors),
+  );
 }
 
-function unreadable({ accessesByPolicy }: Slice, { path, fault }: UnreadableArgument): Verdict {
-  const policies = [...accessesByPolicy]
-    .filter(([, accesses]) =>
-      accesses.some((read) => path.every((step, at) => (read.path[at] ?? (read.whole && step)) === step)),
-    )
-    .map(([id]) => id)
-    .sort();
-  return deny(policies, `${named(policies)} cannot check the argument ${argumentName(path)}: it ${fault}.`);
-}
-
-function named(policies: string[]): string {
-  const rest = policies.length - POLICIES_NAMED_MAX;
-  return `Policy ${policies.slice(0, POLICIES_NAMED_MAX).join(', ')}${rest > 0 ? ` (and ${rest} more)` : ''}`;
-}
-
-function deny(policies: string[], reason: string): Verdict {
-  return { kind: 'deny', policies, reason };
+function deny(policies: readonly string[], reason: string): ModelVerdict {
+  return { kind: 'deny', policies: [...policies], reason };
 }

@@ -13,7 +13,7 @@ entity Tool in Connection {
 ${Object.entries(TOOL_ATTRIBUTES)
   .map(([name, type]) => `  ${name}: ${type},\n`)
   .join('')}};
-entity Model;
+entity Model { name: String };
 
 // Stands for an argument that has no declared type, or lies deeper than this schema goes.
 entity Untyped;

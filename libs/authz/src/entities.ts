@@ -6,6 +6,7 @@ export interface World {
   tools: Tool[];
   agents: Agent[];
   connections: Connection[];
+  people?: { groups: string[] }[];
 }
 
 export interface Entity {
@@ -60,4 +61,10 @@ export function actionOf({ id }: Tool): Entity {
 export function resourceOf(world: World, tool: Tool): Entity {
   const parents = [{ type: 'Connection', id: tool.connection }];
   return { uid: { type: 'Tool', id: tool.id }, attrs: attributesOf(world, tool), parents };
+}
+
+export const MODEL_ACTION: Entity = { uid: { type: 'Action', id: CALL_MODEL }, attrs: {}, parents: [] };
+
+export function modelOf(name: string): Entity {
+  return { uid: { type: 'Model', id: name }, attrs: { name }, parents: [] };
 }

@@ -1,57 +1,94 @@
 import { LRUCache } from 'lru-cache';
-import { type Agent, oncePer, type Policy, type Snapshot, type Tool } from '#libs/contracts';
-import { actionOf, type Entity, principalOf, resourceOf } from './entities.js';
+import {
+  type Agent,
+  type ApprovalRule,
+  oncePer,
+  type Policy,
+  type Snapshot,
+  type Tool,
+} from '#libs/contracts';
+import { approvalRuleOf } from './approval.js';
+import { actionOf, type Entity, MODEL_ACTION, modelOf, principalOf, resourceOf } from './entities.js';
 import { type PolicySet, policySetOf } from './preparsed.js';
-import { type Access, type Reads, readsOf } from './reads.js';
+import { type Reads, readsOf } from './reads.js';
 import { admits, parseRule, type Rule } from './rule.js';
 
 /** In policies summed over a snapshot's slices, each slice counting as ten more. */
 const SLICES_SIZE_MAX = 200_000;
+const MODEL_NAME_LENGTH_MAX = 256;
 
-/** The policies whose scope covers one agent's calls to one tool, and all else that such calls share. */
-export interface Slice {
+interface Member {
+  policy: Policy;
+  /** Missing if the policy does not parse. That one joins every slice, and so denies every call. */
+  rule?: Rule;
+  approval?: ApprovalRule;
+}
+
+type Request = Record<'principal' | 'action' | 'resource', Entity>;
+
+/** The policies whose scope covers one agent's calls to one tool or model, and all else that such calls share. */
+export interface Slice extends Request {
   /** Never used again in this process, so it can stand for the slice in a cache key. */
   serial: number;
   set: PolicySet;
-  principal: Entity;
-  action: Entity;
-  resource: Entity;
-  accessesByPolicy: Map<string, Access[]>;
+  /** By policy id. */
+  members: Map<string, Member>;
   reads: Reads;
 }
 
-/** A rule is missing if its policy does not parse. That one joins every slice, and so denies every call. */
-export const rulesOf = oncePer(({ policies }: Snapshot): { policy: Policy; rule?: Rule }[] =>
-  policies.map((policy) => ({ policy, ...parseRule(policy.text) })),
+export const rulesOf = oncePer(({ policies }: Snapshot): Member[] =>
+  policies.map((policy) => {
+    const parsed = parseRule(policy.text);
+    if ('errors' in parsed) return { policy };
+    return { policy, rule: parsed.rule, approval: approvalRuleOf(policy, parsed.rule) };
+  }),
 );
 
 const slicesOf = oncePer<Snapshot, LRUCache<string, Slice>>(
-  () => new LRUCache({ maxSize: SLICES_SIZE_MAX, sizeCalculation: ({ set }) => set.policies.length + 10 }),
+  () => new LRUCache({ maxSize: SLICES_SIZE_MAX, sizeCalculation: ({ members }) => members.size + 10 }),
 );
 let sliceCount = 0;
 
 export function sliceOf(snapshot: Snapshot, agent: Agent, tool: Tool): Slice {
+  return sliced(snapshot, agent, `tool ${tool.id}`, () => [actionOf(tool), resourceOf(snapshot, tool)]);
+}
+
+/** The caller chooses a model's name, so ask `isModelName` first. */
+export function modelSliceOf(snapshot: Snapshot, agent: Agent, name: string): Slice {
+  return sliced(snapshot, agent, `model ${name}`, () => [MODEL_ACTION, modelOf(name)]);
+}
+
+export function isModelName(name: string): boolean {
+  return name.length <= MODEL_NAME_LENGTH_MAX && name.isWellFormed();
+}
+
+function sliced(snapshot: Snapshot, agent: Agent, target: string, entities: () => [Entity, Entity]): Slice {
   const slices = slicesOf(snapshot);
-  const key = JSON.stringify([tool.id, agent.name, agent.groups]);
+  const key = JSON.stringify([target, agent.name, agent.groups]);
   const known = slices.get(key);
   if (known) return known;
 
-  const [principal, action, resource] = [principalOf(agent), actionOf(tool), resourceOf(snapshot, tool)];
+  const principal = principalOf(agent);
+  const [action, resource] = entities();
   const covering = rulesOf(snapshot).filter(
     ({ rule }) =>
       !rule ||
       (admits(rule.action, action) && admits(rule.resource, resource) && admits(rule.principal, principal)),
   );
-  const accessesByPolicy = new Map(covering.map(({ policy, rule }) => [policy.id, rule?.accesses ?? []]));
-  const slice = {
+  const slice = narrowed({ principal, action, resource }, covering);
+  slices.set(key, slice);
+  return slice;
+}
+
+/** A request with just these policies. */
+export function narrowed({ principal, action, resource }: Request, members: Member[]): Slice {
+  return {
     serial: sliceCount++,
-    set: policySetOf(covering.map(({ policy }) => policy)),
+    set: policySetOf(members.map(({ policy }) => policy)),
     principal,
     action,
     resource,
-    accessesByPolicy,
-    reads: readsOf([...accessesByPolicy.values()].flat()),
+    members: new Map(members.map((member) => [member.policy.id, member])),
+    reads: readsOf(members.flatMap(({ rule }) => rule?.accesses ?? [])),
   };
-  slices.set(key, slice);
-  return slice;
 }

@@ -1,9 +1,11 @@
 import cedar from '@cedar-policy/cedar-wasm/nodejs';
 import type { Tool } from '#libs/contracts';
+import { approvalFindings } from './approval.js';
 import { argumentsTypeOf } from './argument-type.js';
 import { argumentsText, schemaText } from './cedar-schema.js';
 import { actionOf, CALL_MODEL, CALL_TOOL, resourceOf, type World } from './entities.js';
 import { argumentFindings, entityFindings, namesIn } from './names.js';
+import { omissionFindings } from './omissions.js';
 import { readsOf } from './reads.js';
 import { admits, type Rule } from './rule.js';
 import { type Finding, findingOf, type Statement } from './statements.js';
@@ -27,7 +29,12 @@ export function validatorFor(world: World): (statement: Statement, rule: Rule) =
     if (findings.some(({ severity }) => severity === 'error')) return findings;
     // With no tools yet, a policy about all of them is early and not wrong.
     const mustMatch = rule.effect === 'forbid' && targets.length > 0;
-    return [...findings, ...typeFindings(statement, schemaFor(rule, tools), mustMatch)];
+    return [
+      ...findings,
+      ...approvalFindings(statement, rule, world),
+      ...omissionFindings(statement, rule, tools),
+      ...typeFindings(statement, schemaFor(rule, tools), mustMatch),
+    ];
   };
 }
 
@@ -75,7 +82,7 @@ function typeFindings(statement: Statement, schema: string, mustMatch: boolean):
 function explained(finding: Finding): Finding {
   const optional = UNGUARDED.exec(finding.message)?.[1];
   if (optional !== undefined) {
-    const message = `\`${optional}\` is optional. Without a \`has\` guard, a call that leaves it out is denied.`;
+    const message = `\`${optional}\` is optional, and a call that leaves it out is denied. To tell agents so, list it under \`require\` for the tool in workspace.yaml.`;
     return { ...finding, severity: 'warning', message };
   }
   if (!ABOUT_MODELS.test(finding.message)) return finding;

@@ -1,3 +1,4 @@
+export * from './approval-rule.js';
 export * from './changes.js';
 export * from './entries.js';
 export * from './errors.js';
