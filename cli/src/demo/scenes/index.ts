@@ -1,0 +1,8 @@
+import type { Scene } from '../stage.js';
+import { allowed } from './allowed.js';
+import { denied } from './denied.js';
+import { receipts } from './receipts.js';
+import { replayed } from './replayed.js';
+
+/** In the order of play. */
+export const SCENES: Scene[] = [allowed, denied, replayed, receipts];
