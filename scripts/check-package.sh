@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs the package outside the checkout, and runs it there.
+# "pack" installs what npm pack makes of the working tree; "git" installs the last commit. The default is both.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+unset REDIS_URL
+# A Redis that scripts/set-up.js installed inside the checkout.
+PATH="$checkout/.tools/redis/bin:$PATH"
+# Where SQLite must be compiled, this takes a fraction of the time.
+export CFLAGS=-O0 CXXFLAGS=-O0
+
+[ $# -gt 0 ] || set -- pack git
+for source in "$@"; do
+  case $source in
+    pack)
+      (cd "$checkout" && npm pack --silent --pack-destination "$scratch")
+      package=$(echo "$scratch"/counterfoil-*.tgz)
+      ;;
+    git) package="git+file://$checkout#$(git -C "$checkout" rev-parse HEAD)" ;;
+    *) echo "usage: $0 [pack] [git]" >&2 && exit 2 ;;
+  esac
+
+  echo "Installing $package"
+  mkdir "$scratch/$source"
+  cd "$scratch/$source"
+  echo '{"private": true}' >package.json
+  npm install "$package"
+
+  if find node_modules/counterfoil/dist -name '*.test.js' -o -name testkit | grep .; then
+    echo 'The package holds test code.' >&2 && exit 1
+  fi
+  node_modules/.bin/counterfoil demo --exit
+  node_modules/.bin/counterfoil init starter
+  node_modules/.bin/counterfoil policy test starter
+done
+echo "The package works from: $*"
