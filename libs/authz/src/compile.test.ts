@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import cedar from '@cedar-policy/cedar-wasm/nodejs';
 import {
   compile,
@@ -151,9 +153,17 @@ describe('an optional argument', () => {
   it.each([
     forbidWhen('context.args.body has amount && context.args.body.amount > 5'),
     forbidWhen('context.args.body has force'),
+    forbidWhen(`!(context.args.body has fee) || ${FEE} > 5`),
     `@may_omit("body.fee, body.force") ${forbidWhen('context.args.body has force && context.args.body.force')}`,
   ])('needs no warning in %s', (text) => {
     expect(compile(text)).toMatchObject({ problems: [], warnings: [] });
+  });
+
+  it('may have a name that needs quoting', () => {
+    const changes = { tools: [toolOf('shop.createRefund', object({ 'x-y': { type: 'integer' } }))] };
+    const check = (guard) => compile(forbidWhen(`${guard} context.args["x-y"] > 5`), changes);
+    expect(check('')).toMatchObject({ problems: [], warnings: [expect.stringContaining('is denied')] });
+    expect(check('!(context.args has "x-y") ||')).toMatchObject({ problems: [], warnings: [] });
   });
 
   it('is said to deny the call when it is read with no guard', () => {
@@ -162,4 +172,41 @@ describe('an optional argument', () => {
       warnings: [expect.stringContaining('`body.fee` is optional, and a call that leaves it out is denied')],
     });
   });
+});
+
+it('finds nothing wrong with the policies in the manual', () => {
+  const page = readFileSync(new URL('../../../docs/policy.md', import.meta.url), 'utf8');
+  const examples = [...page.matchAll(/```cedar\n([^`]*)```/g)].map(([, text]) => text);
+  expect(examples.length).toBeGreaterThan(0);
+  for (const text of examples) expect(compile(text)).toMatchObject({ problems: [], warnings: [] });
+});
+
+it('accepts no policy deep enough to overflow Cedar once V8 has optimised it', () => {
+  const nested = (open, close) => (size) => `${open.repeat(size)}principal.name == "a"${close.repeat(size)}`;
+  const shapes = [
+    nested('', ' || principal.name != "b"'),
+    nested('(', ')'),
+    nested('{a: ', '}.a'),
+    nested('!!!!(', ') != true'),
+    nested('if principal.name == "b" then false else ', ''),
+  ];
+  const policies = shapes.map((conditionOf) => {
+    const textOf = (size) => `forbid (principal, action, resource) when { ${conditionOf(size)} };`;
+    let size = 0;
+    while (compile(textOf(size + 1)).problems.length === 0) size++;
+    expect(size).toBeGreaterThan(4);
+    return textOf(size);
+  });
+  const uid = { type: 'Agent', id: 'a' };
+  const request = {
+    principal: uid,
+    action: { type: 'Action', id: 'a' },
+    resource: uid,
+    context: {},
+    entities: [{ uid, attrs: { name: 'a' }, parents: [] }],
+    policies: { staticPolicies: policies.join('\n') },
+  };
+  const script = `require('@cedar-policy/cedar-wasm/nodejs').isAuthorized(${JSON.stringify(request)})`;
+  const output = execFileSync(process.execPath, ['--no-liftoff', '-p', `JSON.stringify(${script})`]);
+  expect(JSON.parse(output).response).toMatchObject({ decision: 'deny', diagnostics: { errors: [] } });
 });

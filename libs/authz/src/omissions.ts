@@ -4,6 +4,8 @@ import { argumentName } from './project.js';
 import type { Rule } from './rule.js';
 import { type Finding, placeOf, type Statement } from './statements.js';
 
+const UNGUARDED = /unable to guarantee safety of access to optional attribute `([^`]*)`/;
+
 /** Arguments whose value a forbid checks only if they are there, though a caller may leave them out. */
 export function omissionFindings(statement: Statement, rule: Rule, tools: Tool[]): Finding[] {
   if (rule.effect !== 'forbid') return [];
@@ -13,11 +15,10 @@ export function omissionFindings(statement: Statement, rule: Rule, tools: Tool[]
     if (!whole || meant.includes(name)) return [];
     const tool = tools.find((each) => optionalPartsOf(each, path).some((part) => slipsWithout(rule, part)));
     if (!tool) return [];
-    const test = `context.args${path.map(stepText).join('')}`;
     const message =
       `${argumentName(path)} is optional in ${tool.id}, so a call that leaves it out slips past this forbid. ` +
       `Add \`require: [${name}]\` to the tool in workspace.yaml, or remove the \`has\` tests before ` +
-      `\`${test}\` so that such a call is denied. If it is harmless, say \`@may_omit("${name}")\`.`;
+      `\`context.${accessText(path)}\` so that such a call is denied. If it is harmless, say \`@may_omit("${name}")\`.`;
     return [{ severity: 'warning', at: placeOf(statement, path.at(-1) ?? '', 'has'), message }];
   });
 }
@@ -41,6 +42,19 @@ function optionalPartsOf(tool: Tool, path: string[]): string[][] {
   return parts;
 }
 
-function stepText(name: string): string {
-  return /^[a-z_]\w*$/i.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`;
+/** Cedar's complaint about an optional argument, reworded as a warning. Any other finding stays as it is. */
+export function unguardedAsWarning(finding: Finding, { guards }: Rule): Finding[] {
+  const access = UNGUARDED.exec(finding.message)?.[1];
+  if (access === undefined) return [finding];
+  // Cedar knows a guard only in the form `has … &&`, which is the one that slips.
+  if (guards.some(({ path }) => accessText(path) === access)) return [];
+  const message =
+    `\`${access.replace(/^args\./, '')}\` is optional, and a call that leaves it out is denied. ` +
+    'To tell agents so, list it under `require` for the tool in workspace.yaml.';
+  return [{ ...finding, severity: 'warning', message }];
+}
+
+function accessText(path: string[]): string {
+  const steps = path.map((name) => (/^[a-z_]\w*$/i.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`));
+  return `args${steps.join('')}`;
 }

@@ -23,8 +23,10 @@ export interface Finding {
 
 const TOKEN = /\/\/[^\r\n]*|"(?:[^"\\]|\\[^])*"?|\w+|&&|\|\||\S/gu;
 const JOINS = new Set(['&&', '||', '+', '-', '*', 'when', 'unless']);
+const STEPS = new Set(['.', '[', '!']);
 const BRACKET_DEPTH = 4;
-export const DEPTH_MAX = 128;
+// Once V8 has optimised Cedar's code its frames are larger, and evaluation overflows near 105 levels.
+export const DEPTH_MAX = 64;
 
 /** Cedar can split a file too, but tells no positions and stops at the first bad policy. */
 export function statementsOf(source: string): Statement[] {
@@ -58,7 +60,7 @@ export function depthOf({ tokens }: Statement): number {
     if (text === 'if') level.joins += BRACKET_DEPTH;
     else if (JOINS.has(text) && !isSign) level.joins++;
     if (JOINS.has(text) || text === ',') level.steps = 0;
-    else if (text === '.' || text === '[') level.stepsMax = Math.max(level.stepsMax, ++level.steps);
+    else if (STEPS.has(text)) level.stepsMax = Math.max(level.stepsMax, ++level.steps);
     if ('([{'.includes(text)) {
       outer.push(level);
       level = { ...fresh };

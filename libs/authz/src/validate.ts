@@ -5,12 +5,11 @@ import { argumentsTypeOf } from './argument-type.js';
 import { argumentsText, schemaText } from './cedar-schema.js';
 import { actionOf, CALL_MODEL, CALL_TOOL, resourceOf, type World } from './entities.js';
 import { argumentFindings, entityFindings, namesIn } from './names.js';
-import { omissionFindings } from './omissions.js';
+import { omissionFindings, unguardedAsWarning } from './omissions.js';
 import { readsOf } from './reads.js';
 import { admits, type Rule } from './rule.js';
 import { type Finding, findingOf, type Statement } from './statements.js';
 
-const UNGUARDED = /unable to guarantee safety of access to optional attribute `args\.(.*)` in context/;
 const ABOUT_MODELS = new RegExp(`Action::"${CALL_MODEL}"|entity type \`Model\``);
 
 /** Makes the function that checks one policy against a workspace: its names first, then its types. */
@@ -33,7 +32,7 @@ export function validatorFor(world: World): (statement: Statement, rule: Rule) =
       ...findings,
       ...approvalFindings(statement, rule, world),
       ...omissionFindings(statement, rule, tools),
-      ...typeFindings(statement, schemaFor(rule, tools), mustMatch),
+      ...typeFindings(statement, rule, schemaFor(rule, tools), mustMatch),
     ];
   };
 }
@@ -57,7 +56,7 @@ function schemaFor({ accesses, named }: Rule, tools: Tool[]): string {
   return schemaText(actions);
 }
 
-function typeFindings(statement: Statement, schema: string, mustMatch: boolean): Finding[] {
+function typeFindings(statement: Statement, rule: Rule, schema: string, mustMatch: boolean): Finding[] {
   const answer = cedar.validate({ schema, policies: { staticPolicies: { policy0: statement.text } } });
   if (answer.type === 'failure') {
     return answer.errors.map(({ message }) => ({ severity: 'error', at: 0, message }));
@@ -65,6 +64,7 @@ function typeFindings(statement: Statement, schema: string, mustMatch: boolean):
   const findings = answer.validationErrors
     .map(({ error }) => findingOf(statement, error))
     .filter(({ message }) => !message.includes('unable to find an applicable action'))
+    .flatMap((finding) => unguardedAsWarning(finding, rule))
     .map(explained);
   if (findings.some(({ severity }) => severity === 'error')) return findings;
 
@@ -80,11 +80,6 @@ function typeFindings(statement: Statement, schema: string, mustMatch: boolean):
 }
 
 function explained(finding: Finding): Finding {
-  const optional = UNGUARDED.exec(finding.message)?.[1];
-  if (optional !== undefined) {
-    const message = `\`${optional}\` is optional, and a call that leaves it out is denied. To tell agents so, list it under \`require\` for the tool in workspace.yaml.`;
-    return { ...finding, severity: 'warning', message };
-  }
   if (!ABOUT_MODELS.test(finding.message)) return finding;
   const fault = finding.message.replace(/; did you mean.*/, '');
   const message = `${fault}; this policy covers model calls, so to cover only tools write \`action in Action::"${CALL_TOOL}"\``;
