@@ -18,17 +18,19 @@ export function originCheck({
   origins?: string[];
 }): OriginCheck {
   const local = LOOPBACK.test(listensOn);
+  // As copied from an address bar, an origin ends in a slash that browsers do not send.
+  const listed = origins?.map((origin) => origin.replace(/\/$/, ''));
   const isLocal = (authority: string): boolean => local && LOOPBACK.test(withoutPort(authority));
   return (headers) => {
     const host = headers.host?.toLowerCase() ?? '';
     const origin = headers.origin?.toLowerCase();
-    if (!(isLocal(host) || (hosts ? hosts.includes(withoutPort(host)) : !local))) {
+    if (!(isLocal(host) || (hosts ? hosts.includes(withoutPort(host)) || hosts.includes(host) : !local))) {
       throw new Refusal(
         'forbidden',
         'This Host is not allowed. An operator can add it to COUNTERFOIL_ALLOWED_HOSTS.',
       );
     }
-    if (origin !== undefined && !origins?.includes(origin) && !isLocal(origin.replace(/^https?:\/\//, ''))) {
+    if (origin !== undefined && !listed?.includes(origin) && !isLocal(origin.replace(/^https?:\/\//, ''))) {
       throw new Refusal(
         'forbidden',
         'This Origin is not allowed. An operator can add it to COUNTERFOIL_ALLOWED_ORIGINS.',

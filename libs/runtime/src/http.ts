@@ -1,14 +1,24 @@
 import type { IncomingMessage } from 'node:http';
+import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { within } from '#libs/async';
 import { type ErrorBody, errorBody, httpStatusOf, type Logger, newId, Refusal } from '#libs/contracts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
+const LINGER_MS = 5000;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+const BAD_URL = errorBody('invalid_request', 'The URL has a broken "%" escape, or a part that is too long.');
+const errorsSent = new WeakMap<FastifyReply, ErrorBody>();
+
+/** Sees each request as it starts, even one whose URL cannot be routed. */
+export type Observer = (request: FastifyRequest, reply: FastifyReply) => void;
+
 /** Fastify with bodies left as bytes, so that each route parses its own, once. */
-export function createAdapter(bodyLimit: number): FastifyAdapter {
+export function createAdapter(bodyLimit: number, observe?: Observer): FastifyAdapter {
   const adapter = new FastifyAdapter({
     bodyLimit,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -16,10 +26,21 @@ export function createAdapter(bodyLimit: number): FastifyAdapter {
     routerOptions: { maxParamLength: 2048 },
     genReqId: requestIdOf,
     skipMiddie: true,
+    // No hook runs for these, and Fastify's own answer would repeat the URL.
+    frameworkErrors(_error: Error, request: FastifyRequest, reply: FastifyReply) {
+      observe?.(request, reply);
+      refuse(reply, BAD_URL);
+    },
   });
   const fastify = adapter.getInstance();
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  if (observe) {
+    fastify.addHook('onRequest', (request, reply, done) => {
+      observe(request, reply);
+      done();
+    });
+  }
   return adapter;
 }
 
@@ -30,6 +51,8 @@ function requestIdOf({ headers }: Pick<IncomingMessage, 'headers'>): string {
 }
 
 export function bodyTextOf(request: FastifyRequest): string {
+  if ((request.headers['content-encoding'] ?? 'identity').toLowerCase() !== 'identity')
+    throw new Refusal('unsupported_media_type', 'Send the body uncompressed, with no Content-Encoding.');
   try {
     return utf8.decode(request.body as Buffer | undefined);
   } catch {
@@ -41,14 +64,33 @@ export function bodyTextOf(request: FastifyRequest): string {
 export function answer(
   reply: FastifyReply,
   status: number,
-  body: string | undefined,
+  body: string | Readable | undefined,
   error?: ErrorBody,
 ): void {
+  if (error) errorsSent.set(reply, error);
   if (error?.retryAfterMs !== undefined)
     void reply.header('retry-after', Math.ceil(error.retryAfterMs / 1000));
   if (status === 401) void reply.header('www-authenticate', 'Bearer');
   if (body !== undefined) void reply.type('application/json');
   void reply.code(status).send(body);
+}
+
+export function errorSentTo(reply: FastifyReply): ErrorBody | undefined {
+  return errorsSent.get(reply);
+}
+
+function refuse(reply: FastifyReply, error: ErrorBody): void {
+  const text = JSON.stringify({ error });
+  const { raw: request } = reply.request;
+  void reply.header('content-length', Buffer.byteLength(text));
+  const body = request.complete ? text : Readable.from(lingering(text, request));
+  answer(reply, httpStatusOf(error.code), body, error);
+}
+
+// Closing on a client that is still sending resets the connection, and it never reads why.
+async function* lingering(text: string, request: IncomingMessage): AsyncGenerator<string> {
+  yield text;
+  await within(LINGER_MS, finished(request.resume())).catch(() => undefined);
 }
 
 /** Gives every failure the one shape, `{error: {code, message, retryable}}`. */
@@ -64,7 +106,7 @@ export class ErrorFilter implements ExceptionFilter {
     const error = this.bodyOf(thrown);
     if (error.code === 'internal')
       this.log.error({ err: thrown, requestId: reply.request.id }, 'a request failed');
-    answer(reply, httpStatusOf(error.code), JSON.stringify({ error }), error);
+    refuse(reply, error);
   }
 
   private bodyOf(thrown: unknown): ErrorBody {

@@ -10,7 +10,7 @@ import { within } from '#libs/async';
 import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
 import { RedisLink } from '#libs/redis';
 import { StreamsServer, type Subscription } from '#libs/streams';
-import { createAdapter, ErrorFilter } from './http.js';
+import { createAdapter, ErrorFilter, type Observer } from './http.js';
 import { createLog } from './log.js';
 import { type Checks, PROBES, ProbesController } from './probes.js';
 import {
@@ -39,6 +39,7 @@ interface ServiceParts {
   deps: object;
   checks: Checks;
   subscriptions?: Subscription[];
+  observe?: Observer;
   hooks?: (fastify: FastifyInstance) => void;
   /** Runs if requests are still open when the drain's time is up. */
   cutShort?: () => void;
@@ -116,7 +117,7 @@ async function serve(
   context: ServiceContext,
 ): Promise<string> {
   const { settings, log, metrics, link } = context;
-  const adapter = createAdapter(bodyLimit);
+  const adapter = createAdapter(bodyLimit, parts.observe);
   parts.hooks?.(adapter.getInstance());
   const checks = { redis: () => link.connected, ...parts.checks };
   const providers = [

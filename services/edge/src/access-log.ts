@@ -1,25 +1,27 @@
-import type { FastifyInstance } from 'fastify';
 import { Histogram } from 'prom-client';
-import { isProbe, type ServiceContext } from '#libs/runtime';
+import { errorSentTo, isProbe, type Observer, type ServiceContext } from '#libs/runtime';
 import { visits } from './gate.js';
 
 /** One line and one observation for each request, those that the caller abandons included. */
-export function logAccess(fastify: FastifyInstance, { log, metrics }: ServiceContext): void {
+export function accessLog({ log, metrics }: ServiceContext): Observer {
   const requests = new Histogram({
     name: 'counterfoil_request_seconds',
     help: 'Time from a request to its answer.',
     labelNames: ['route', 'status'],
     registers: [metrics],
   });
-  fastify.addHook('onRequest', (request, reply, done) => {
+  return (request, reply) => {
     const startedAt = performance.now();
     void reply.header('x-request-id', request.id);
     reply.raw.once('close', () => {
       const ms = performance.now() - startedAt;
       // The route's pattern, never the URL: callers put keys in those.
       const route = request.routeOptions.url ?? 'none';
-      const status = reply.raw.writableFinished ? reply.statusCode : 499;
-      const { key, traceparent, reply: answered } = visits.get(request) ?? {};
+      const error = errorSentTo(reply);
+      // A caller that is refused in mid-upload may hang up as soon as it has read why.
+      const heard = reply.raw.writableFinished || (error && reply.raw.headersSent);
+      const status = heard ? reply.statusCode : 499;
+      const { key, traceparent, reply: answered, refusal } = visits.get(request) ?? {};
       requests.observe({ route, status }, ms / 1000);
       log[isProbe(route) ? 'debug' : 'info'](
         {
@@ -34,11 +36,10 @@ export function logAccess(fastify: FastifyInstance, { log, metrics }: ServiceCon
           traceId: traceparent?.slice(3, 35),
           receiptId: answered?.receipt.id,
           outcome: answered?.receipt.outcome,
-          errorCode: answered?.error?.code,
+          errorCode: (answered?.error ?? refusal?.body ?? error)?.code,
         },
         'request',
       );
     });
-    done();
-  });
+  };
 }

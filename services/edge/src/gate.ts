@@ -6,6 +6,7 @@ import { identify, type IntakeDeps, type OriginCheck, submitCall, traceparentOf 
 import type { JsonObject } from '#libs/json';
 import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
+import { answeredPreflight } from './cors.js';
 
 export interface EdgeDeps extends IntakeDeps {
   replies: StreamsClient;
@@ -17,16 +18,19 @@ interface Visit {
   key: KeyRecord;
   traceparent?: string;
   reply?: ReplyMessage;
+  /** Why the call was not enqueued. MCP tells the model so with a 200. */
+  refusal?: Refusal;
 }
 
 export const visits = new WeakMap<FastifyRequest, Visit>();
 
 /** Checks the origin and the key before any of the body is read. */
 export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
-  fastify.addHook('onRequest', async (request) => {
-    if (request.is404) throw new Refusal('not_found', 'There is no such route.');
+  fastify.addHook('onRequest', async (request, reply) => {
     if (isProbe(request.routeOptions.url)) return;
     deps.checkOrigin(request.headers);
+    if (answeredPreflight(request, reply)) return;
+    if (request.is404) throw new Refusal('not_found', 'There is no such route.');
     visits.set(request, { key: await identify(deps, bearerOf(request.headers.authorization)) });
   });
 }
@@ -50,5 +54,8 @@ export async function callFor(
     deps,
     { key: visit.key, requestId: request.id },
     { ...call, idempotencyKey, traceparent },
-  ));
+  ).catch((error: unknown) => {
+    if (error instanceof Refusal) visit.refusal = error;
+    throw error;
+  }));
 }

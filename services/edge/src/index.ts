@@ -3,7 +3,7 @@ import { originCheck } from '#libs/intake';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
 import { RedisKeyCache, ringsOf } from '#libs/store';
 import { StreamsClient } from '#libs/streams';
-import { logAccess } from './access-log.js';
+import { accessLog } from './access-log.js';
 import { watchBacklog } from './backlog.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
 import { McpController } from './mcp.controller.js';
@@ -54,10 +54,8 @@ export function start(env: Environment): Promise<RunningService> {
           controllers: [McpController, RestController],
           deps,
           checks: { snapshots: () => snapshots.ready },
-          hooks(fastify) {
-            logAccess(fastify, context);
-            guardRoutes(fastify, deps);
-          },
+          observe: accessLog(context),
+          hooks: (fastify) => guardRoutes(fastify, deps),
           cutShort: () => replies.stopWaiting(),
         };
       },
