@@ -59,6 +59,10 @@ export function isRetryableStatus(status: number): boolean {
   return status === 408 || status === 409 || status === 429 || status >= 500;
 }
 
+export function statusOfType(type: string): number {
+  return [...ERROR_TYPES].find(([, known]) => known === type)?.[0] ?? 500;
+}
+
 export function errorJson(dialect: Dialect, { status, message, code, param }: Failure): string {
   const type = ERROR_TYPES.get(status) ?? (status < 500 ? 'invalid_request_error' : 'api_error');
   return JSON.stringify(

@@ -1,12 +1,18 @@
 import { type Dialect, type ModelEndpoint, Refusal } from '#libs/contracts';
-import type { JsonObject } from '#libs/json';
+import { type JsonObject, stringifyJson } from '#libs/json';
 import { dialectOf, ENDPOINT_PATHS, providerPathOf } from './endpoints.js';
 import { type Headers, providerHeadersOf } from './headers.js';
 import { isGiven, objectIn } from './loose.js';
 import { Meter } from './reply/meter.js';
 import { openRelay } from './reply/open.js';
 import type { Metered, Relay } from './reply/relay.js';
+import { Fields } from './request/fields.js';
 import type { ModelRequest } from './request/read.js';
+import { messagesRequestOf } from './translate/chat-request.js';
+import { noEquivalent } from './translate/faithful.js';
+import { chatRequestOf } from './translate/messages-request.js';
+
+const CAP_FIELD = 'max_completion_tokens';
 
 /** Where one attempt goes. */
 export interface Target {
@@ -35,24 +41,44 @@ export interface Prepared {
 
 /** Throws `unsupported` unless a provider of this dialect can serve the endpoint. It needs no body. */
 export function assertReachable(endpoint: ModelEndpoint, provider: Dialect): void {
-  if (dialectOf(endpoint) === provider) return;
+  if (dialectOf(endpoint) === provider || endpoint === 'chat' || endpoint === 'messages') return;
   const fault = `the model's provider speaks the ${provider} dialect, which has no equivalent`;
   throw new Refusal('unsupported', `${ENDPOINT_PATHS[endpoint]} is unsupported for this model: ${fault}.`);
 }
 
 /**
  * Builds one attempt, leaving `request` as it was for the next. `query` is the caller's query string.
+ * Throws `unsupported` for whatever cannot be translated.
  * Keep only `reply` while the answer streams: it does not hold on to the prompt.
  */
 export function prepare(request: ModelRequest, target: Target, headers: Headers = {}, query = ''): Prepared {
   const { endpoint } = request;
   assertReachable(endpoint, target.dialect);
+  if (dialectOf(endpoint) !== target.dialect) return translated(request, target);
   const changes = changesOf(request, target);
   const beta = target.dialect === 'anthropic' && new URLSearchParams(query).get('beta') === 'true';
   return {
     path: providerPathOf(endpoint) + (beta ? '?beta=true' : ''),
     headers: providerHeadersOf(target.dialect, headers),
     body: Object.keys(changes).length > 0 ? Buffer.from(request.document.with(changes)) : request.bytes,
+    reply: replyOf(request, endpoint, target),
+  };
+}
+
+/** None of the caller's headers go along: they speak of the other dialect. */
+function translated(request: ModelRequest, target: Target): Prepared {
+  const body = new Fields(request.document.root);
+  const cap = request.size.outputTokensMax ?? target.outputTokensDefault;
+  if (cap === 0) throw noEquivalent('max_tokens', '0');
+  const endpoint = target.dialect === 'openai' ? 'chat' : 'messages';
+  const sent =
+    endpoint === 'chat'
+      ? { ...chatRequestOf(body, target.model), [target.capField ?? CAP_FIELD]: cap }
+      : messagesRequestOf(body, target.model, cap);
+  return {
+    path: providerPathOf(endpoint),
+    headers: providerHeadersOf(target.dialect, {}),
+    body: Buffer.from(stringifyJson(sent)),
     reply: replyOf(request, endpoint, target),
   };
 }
@@ -72,7 +98,7 @@ function changesOf({ endpoint, model, stream, size, wantsUsage, document }: Mode
 }
 
 function capFieldOf(endpoint: ModelEndpoint, target: Target): string | undefined {
-  if (endpoint === 'chat') return target.capField ?? 'max_completion_tokens';
+  if (endpoint === 'chat') return target.capField ?? CAP_FIELD;
   if (endpoint === 'responses') return 'max_output_tokens';
   return endpoint === 'messages' ? 'max_tokens' : undefined;
 }

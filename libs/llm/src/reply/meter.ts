@@ -24,6 +24,10 @@ const ANTHROPIC_FIELDS = [
   'iterations',
 ];
 
+export function isErrorEvent(event: JsonObject): boolean {
+  return event.type === 'error' || Boolean(event.error);
+}
+
 /** Follows a provider's answer, in the provider's dialect, for its usage and for how it ended. */
 export class Meter {
   /** Set once the stream has said all that it had to. */
@@ -40,7 +44,7 @@ export class Meter {
   ) {}
 
   event(event: JsonObject): void {
-    if (event.type === 'error' || isGiven(event.error)) this.ending = 'failed';
+    if (isErrorEvent(event)) this.ending = 'failed';
     if (this.endpoint === 'chat') this.chatEvent(event);
     else if (this.endpoint === 'responses') this.responsesEvent(event);
     else this.messagesEvent(event);

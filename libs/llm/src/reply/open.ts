@@ -1,8 +1,12 @@
 import { type ModelEndpoint, Refusal } from '#libs/contracts';
 import { isJsonObject } from '#libs/json';
 import { dialectOf } from '../endpoints.js';
+import { errorJson } from '../errors.js';
 import { type Headers, replyHeadersOf } from '../headers.js';
 import { objectsIn } from '../loose.js';
+import { chatReplyOf, ChatStream } from '../translate/chat-reply.js';
+import { messagesReplyOf, MessagesStream } from '../translate/messages-reply.js';
+import { callerStatusOf, failureInBody } from '../translate/provider-reply.js';
 import { BodyRelay } from './body-relay.js';
 import { type Expected, Meter } from './meter.js';
 import type { Relay } from './relay.js';
@@ -37,20 +41,31 @@ export function openRelay(call: Call, status: number, headers: Headers): Relay {
   const caller = dialectOf(call.caller);
   const head = { status, headers: replyHeadersOf(dialectOf(call.provider), caller, headers) };
   const meter = status >= 200 && status < 300 ? new Meter(call.provider, call.expected) : undefined;
-  const fault = faultOf(status, headers);
+  const streamed = isStream(call, headers);
+  const translating = call.caller !== call.provider;
+  let fault = faultOf(status, headers);
+  if (meter && translating && streamed !== call.stream) fault ??= 'The provider did not heed `stream`.';
   if (fault) {
     return new BodyRelay(head, caller, meter, () => {
       throw new Refusal('vendor_error', fault);
     });
   }
-  if (!meter || !isStream(call, headers)) return new BodyRelay(head, caller, meter);
-  const rewriter = call.caller === 'chat' && !call.wantsUsage ? WITHOUT_USAGE_CHUNK : INTACT;
-  return new StreamRelay(
-    { status, headers: { ...head.headers, ...STREAM_HEADERS } },
-    caller,
-    meter,
-    rewriter,
-  );
+  if (meter && streamed) {
+    Object.assign(head.headers, STREAM_HEADERS);
+    return new StreamRelay(head, caller, meter, rewriterOf(call, meter));
+  }
+  if (!translating) return new BodyRelay(head, caller, meter);
+  head.status = callerStatusOf(caller, status);
+  head.headers['content-type'] = 'application/json';
+  return new BodyRelay(head, caller, meter, (body) => {
+    if (!meter) return errorJson(caller, failureInBody(status, body));
+    return caller === 'openai' ? chatReplyOf(body, meter) : messagesReplyOf(body, meter);
+  });
+}
+
+function rewriterOf({ caller, provider, wantsUsage }: Call, meter: Meter): Rewriter {
+  if (caller === provider) return caller === 'chat' && !wantsUsage ? WITHOUT_USAGE_CHUNK : INTACT;
+  return caller === 'chat' ? new ChatStream(meter, wantsUsage) : new MessagesStream(meter);
 }
 
 function faultOf(status: number, headers: Headers): string | undefined {
