@@ -108,6 +108,7 @@ function replyOf(request: ModelRequest, provider: ModelEndpoint, target: Target)
   const cap = size.outputTokensMax ?? target.outputTokensDefault;
   const expected = {
     inputTokensEstimate,
+    choices: size.choices,
     outputTokensMax: cap === undefined ? undefined : cap * size.choices,
     background: size.unsized.some(({ cause }) => cause === 'background'),
   };

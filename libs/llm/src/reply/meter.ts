@@ -8,6 +8,7 @@ import { anthropicTokens, openAiTokens } from './usage.js';
 /** What the request says about usage, for when the provider says nothing. */
 export interface Expected {
   inputTokensEstimate: number;
+  choices: number;
   /** Over all choices. */
   outputTokensMax: number | undefined;
   /** The provider carries on when nobody listens. */
@@ -37,6 +38,7 @@ export class Meter {
   private tokens: TokenUsage | undefined;
   private final = false;
   private outputSeen = 0;
+  private choicesFinished = 0;
 
   constructor(
     private readonly endpoint: ModelEndpoint,
@@ -75,7 +77,8 @@ export class Meter {
       for (const call of objectsIn(delta.tool_calls)) {
         this.output(objectIn(call.function).name, objectIn(call.function).arguments);
       }
-      if (choice.finish_reason) this.ending ??= 'succeeded';
+      if (choice.finish_reason && ++this.choicesFinished >= this.expected.choices)
+        this.ending ??= 'succeeded';
     }
     // Some servers put a running count on every chunk.
     this.report(event.usage, choices.length === 0 || this.ending === 'succeeded');

@@ -40,7 +40,7 @@ export class StreamRelay implements Relay {
   push(chunk: Buffer): Buffer {
     if (this.state !== 'open') return NO_BYTES;
     const out = this.splitter.push(chunk).map((bytes) => this.relay(frameOf(bytes)));
-    if (this.splitter.heldBytes > HELD_BYTES_MAX) out.push(this.fail(TOO_LARGE));
+    if (this.splitter.heldBytes > HELD_BYTES_MAX) out.push(this.refuse(TOO_LARGE));
     return out.length > 1 ? Buffer.concat(out) : (out[0] ?? NO_BYTES);
   }
 
@@ -50,25 +50,30 @@ export class StreamRelay implements Relay {
     const frame = frameOf(Buffer.concat([rest, Buffer.from('\n\n')]));
     const whole = frame.event !== undefined || frame.data === '[DONE]';
     const last = whole ? this.relay(frame) : NO_BYTES;
-    if (this.meter.ending === undefined) return Buffer.concat([last, this.fail(CUT_SHORT)]);
+    if (this.meter.ending === undefined) return Buffer.concat([last, this.refuse(CUT_SHORT)]);
     const closing = this.meter.ending === 'succeeded' ? this.rewritten(() => this.rewriter.end()) : NO_BYTES;
     if (this.state === 'open') this.state = this.meter.ending;
     return Buffer.concat([last, closing]);
   }
 
   fail(error: ErrorBody): Buffer {
-    if (this.state !== 'open') return NO_BYTES;
-    this.state = 'failed';
-    this.splitter.rest();
-    return Buffer.from(streamError(this.caller, error));
+    // A connection that drops after the last event has lost nothing, and a retry would be paid for twice.
+    return this.meter.ending ? this.end() : this.refuse(error);
   }
 
   usage(): Metered {
     return this.meter.read();
   }
 
+  private refuse(error: ErrorBody): Buffer {
+    if (this.state !== 'open') return NO_BYTES;
+    this.state = 'failed';
+    this.splitter.rest();
+    return Buffer.from(streamError(this.caller, error));
+  }
+
   private relay(frame: Frame): Buffer {
-    if (frame.bytes.length > HELD_BYTES_MAX) return this.fail(TOO_LARGE);
+    if (frame.bytes.length > HELD_BYTES_MAX) return this.refuse(TOO_LARGE);
     return this.rewritten(() => {
       if (frame.event) this.meter.event(frame.event);
       else if (frame.data === '[DONE]') this.meter.ending ??= 'succeeded';
@@ -82,7 +87,7 @@ export class StreamRelay implements Relay {
       const out = write();
       return typeof out === 'string' ? Buffer.from(out) : out;
     } catch (error) {
-      if (error instanceof Refusal) return this.fail(error.body);
+      if (error instanceof Refusal) return this.refuse(error.body);
       throw error;
     }
   }

@@ -4,6 +4,7 @@ import { quotable } from '../errors.js';
 import { JSON_VALUES_MAX } from '../limits.js';
 
 const SCALAR = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+// V8 copies a slice this short. A longer one would keep the whole prompt alive.
 const SHORT_PLAIN_STRING = /"[ !#-[\]-\uffff]{0,12}"/y;
 
 /**
