@@ -1,17 +1,19 @@
 /** The libraries that each library may import, besides `contracts`. Any other edge fails the build. */
 const MAY_IMPORT = {
   admin: ['async', 'auth', 'sql', 'store', 'vault', 'workspace'],
-  admission: ['arguments', 'authz', 'json', 'openapi', 'route'],
+  admission: ['arguments', 'authz', 'cel', 'effects', 'json', 'openapi', 'route'],
   arguments: ['json'],
   async: [],
   auth: [],
   authz: ['cel', 'json', 'route'],
   cel: ['json'],
   contracts: [],
+  effects: ['cel', 'evidence', 'json'],
   egress: ['async', 'json', 'vault'],
   evidence: [],
   execution: ['async', 'egress', 'json', 'openapi', 'route', 'vault'],
   intake: ['async', 'auth', 'authz', 'json', 'route'],
+  jobs: ['async', 'redis'],
   json: [],
   ledger: [],
   llm: ['json'],
@@ -25,9 +27,9 @@ const MAY_IMPORT = {
   sql: ['async', 'evidence', 'ledger'],
   store: ['async', 'redis', 'streams'],
   streams: ['async', 'redis'],
-  testkit: ['redis'],
+  testkit: ['vault', 'redis'],
   vault: [],
-  workspace: ['admission', 'arguments', 'authz', 'json', 'openapi', 'route'],
+  workspace: ['admission', 'arguments', 'authz', 'cel', 'effects', 'json', 'openapi', 'route'],
 };
 
 const TEST = '\\.test\\.ts$';

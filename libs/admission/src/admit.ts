@@ -1,118 +1,122 @@
 import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
 import {
   type Allowance,
+  type Approvals,
   type CallMessage,
   type Decision,
   endingWithout,
   type ErrorBody,
   errorBody,
+  type Id,
   NotReady,
   type Ring,
-  type Snapshot,
   type Snapshots,
 } from '#libs/contracts';
-import { isJsonObject, type JsonObject, parseJson, stableJson } from '#libs/json';
+import { isJsonObject, parseJson } from '#libs/json';
 import { decide } from './decide.js';
+import { type Bid, grant } from './grant.js';
 
-const SNAPSHOT_TRIES_MAX = 3;
+// A try fails only because a racing call or an apply got through, so few are ever needed.
+const TRIES_MAX = 8;
 
 export interface AdmissionDeps {
   snapshots: Snapshots;
+  approvals: Approvals;
   ringOf: (partition: number) => Ring;
   /** Idempotency claims that one workspace may hold. */
   claimQuota: number;
 }
 
-export type AdmissionResult = 'permitted' | 'denied' | 'replay' | 'parked' | 'moved_on';
+export type AdmissionResult = 'permitted' | 'denied' | 'held' | 'replay' | 'parked' | 'moved_on';
 
-/** Takes a call off `calls`, and sends it on as a permit, a refusal or a replay. */
+type Tried = AdmissionResult | 'stale_snapshot' | { now: number };
+
+/** Takes a call off `calls`, and sends it on as a permit, a refusal, a hold or a replay. */
 export async function admitCall(
   deps: AdmissionDeps,
   partition: number,
   call: CallMessage,
 ): Promise<AdmissionResult> {
+  const { snapshots, approvals, claimQuota } = deps;
   const home = { workspace: call.workspace, partition };
-  const ring = deps.ringOf(partition);
   const args = parseJson(call.arguments);
   assert(isJsonObject(args), 'edge enqueued arguments that are not an object');
+  const snapshot = await snapshots.current(home);
+  const bid = {
+    ring: deps.ringOf(partition),
+    approvals,
+    home,
+    snapshot,
+    call,
+    args,
+    claimQuota,
+    now: Date.now(),
+  };
 
   // Redis takes a decision only under the current snapshot, so an apply holds from the very next call.
-  for (let tries = 0; tries < SNAPSHOT_TRIES_MAX; tries++) {
-    const snapshot = await (tries === 0 ? deps.snapshots.current(home) : deps.snapshots.latest(home));
-    const result = await admitUnder(snapshot, ring, call, args, deps.claimQuota);
-    if (result !== 'stale_snapshot') return result;
+  for (let tries = 0; tries < TRIES_MAX; tries++) {
+    const result = await tryToAdmit(bid);
+    if (result === 'stale_snapshot') bid.snapshot = await snapshots.latest(home);
+    else if (typeof result === 'object') bid.now = result.now;
+    else return result;
   }
   throw new NotReady('the workspace keeps changing');
 }
 
-async function admitUnder(
-  snapshot: Snapshot,
-  ring: Ring,
-  call: CallMessage,
-  args: JsonObject,
-  quota: number,
-): Promise<AdmissionResult | 'stale_snapshot'> {
+async function tryToAdmit(bid: Bid): Promise<Tried> {
+  const { snapshot, ring, call, args } = bid;
   const ruling = await decide(snapshot, call, args, (limit) => ring.takeRate(call, limit));
-  if (ruling.kind === 'refused') return refuse(ring, call, ruling.decision, ruling.error);
+  if (ruling.kind === 'refused') return refuse(bid, ruling.decision, ruling.error);
 
-  const decision: Allowance = ruling.decision;
-  // A destructive call goes by way of receipts, so that it leaves a trace even if Redis is lost.
-  const next = decision.tool.destructive
-    ? { ...call, kind: 'intent' as const, decision }
-    : { ...call, kind: 'tool_permit' as const, decision };
-  const fingerprint = call.idempotencyDigest ? fingerprintOf(decision.tool.id, args) : '';
-  const admitted = await ring.admit(call, next, { fingerprint, quota });
-  switch (admitted.kind) {
+  const { decision } = ruling;
+  const granted = await grant(bid, ruling);
+  switch (granted.kind) {
     case 'replay': {
       const { kind } = await ring.end(
-        { ...call, kind: 'replay', decision, replayOf: admitted.of },
+        { ...call, kind: 'replay', decision, replayOf: granted.of },
         { state: 'queued' },
       );
       return kind === 'ended' ? 'replay' : 'moved_on';
     }
     case 'conflict':
       return refuse(
-        ring,
-        call,
+        bid,
         decision,
-        errorBody(
-          'idempotency_conflict',
-          'This idempotency key was used for another tool or other arguments. Use a new key for a new call.',
-        ),
+        conflictOf(decision, granted.agent === call.agent ? granted.of : undefined),
       );
-    case 'quota':
-      return refuse(
-        ring,
-        call,
-        decision,
-        errorBody(
-          'idempotency_quota',
-          `This workspace holds its limit of ${quota} idempotency keys. Try again later.`,
-        ),
-      );
+    case 'refused':
+      return refuse(bid, decision, granted.error);
+    case 'outdated':
+      return granted;
+    case 'ended':
+      return 'held';
     default:
-      return admitted.kind;
+      return granted.kind;
   }
 }
 
-async function refuse(
-  ring: Ring,
-  call: CallMessage,
-  decision: Decision,
-  error: ErrorBody,
-): Promise<AdmissionResult | 'stale_snapshot'> {
+/** `first` is left out where the receipt is another agent's. */
+function conflictOf({ dedupe }: Allowance, first: Id<'rcpt'> | undefined): ErrorBody {
+  if (!dedupe) {
+    return errorBody(
+      'idempotency_conflict',
+      'This idempotency key was used for another tool or other arguments. Use a new key for a new call.',
+    );
+  }
+  const whose = first ? `with other arguments (receipt ${first})` : 'by another agent';
+  return errorBody(
+    'idempotency_conflict',
+    `A call for the same ${dedupe.by} was already made, ${whose}, so this one was not sent. Do not repeat it: tell the user.`,
+    { firstReceiptId: first },
+  );
+}
+
+async function refuse({ ring, call }: Bid, decision: Decision, error: ErrorBody): Promise<Tried> {
   const { kind } = await ring.end(
     { ...call, kind: 'outcome', decision, ending: endingWithout('denied', error) },
     { state: 'queued', snapshotVersion: decision.snapshotVersion },
   );
   return ({ ended: 'denied', elsewhere: 'moved_on', stale_snapshot: 'stale_snapshot' } as const)[kind];
-}
-
-function fingerprintOf(toolId: string, args: JsonObject): string {
-  return createHash('sha256')
-    .update(stableJson([toolId, args]))
-    .digest('hex');
 }
 
 /** Gives a receipt to a call that policy keeps failing on. */

@@ -2,6 +2,7 @@ import { argumentProblems } from '#libs/arguments';
 import { authorize, visibleTools } from '#libs/authz';
 import {
   type Allowance,
+  type ApprovalRule,
   type Call,
   type Decision,
   type ErrorBody,
@@ -9,12 +10,28 @@ import {
   type Snapshot,
   type Tool,
 } from '#libs/contracts';
+import { isWatched } from '#libs/effects';
 import type { JsonObject } from '#libs/json';
 import { buildRequest, UnsendableArguments } from '#libs/openapi';
 import { agentOf, connectionOf, toolOf } from '#libs/route';
+import { type Share, sharesOf } from './limits.js';
+import { bindingsOf, type CallBindings, digestOf, keyOf, Unmeasurable } from './measure.js';
 
-export type Ruling =
-  { kind: 'allowed'; decision: Allowance } | { kind: 'refused'; decision: Decision; error: ErrorBody };
+interface Allowed {
+  kind: 'allowed';
+  decision: Allowance;
+  shares: Share[];
+}
+
+/** It may go ahead once each of `rules` is approved. */
+export interface Held extends Omit<Allowed, 'kind'> {
+  kind: 'held';
+  rules: ApprovalRule[];
+  policiesIfApproved: string[];
+}
+
+export type Cleared = Allowed | Held;
+export type Ruling = Cleared | { kind: 'refused'; decision: Decision; error: ErrorBody };
 
 /** Policy's checks, in order. What it allows is then claimed and enqueued by one script. */
 export async function decide(
@@ -44,7 +61,9 @@ export async function decide(
     );
   }
   const { id, readOnly, destructive } = tool;
-  const resolved = { ...basis, tool: { id, tier: connectionOf(snapshot, tool).tier, readOnly, destructive } };
+  const connection = connectionOf(snapshot, tool);
+  const watched = isWatched({ tool, connection }) || undefined;
+  const resolved = { ...basis, tool: { id, tier: connection.tier, readOnly, destructive, watched } };
 
   // 3. Arguments.
   const problems = problemsWith(tool, args);
@@ -65,10 +84,41 @@ export async function decide(
   // 5. Cedar.
   const verdict = authorize(snapshot, agent, tool, args);
   const decision = { ...resolved, policies: verdict.policies };
-  if (verdict.kind === 'allow') return { kind: 'allowed', decision };
-  return refused(
-    decision,
-    errorBody('policy_denied', `${verdict.reason} The same call will be denied again, so tell the user.`),
+  if (verdict.kind === 'deny') {
+    const message = `${verdict.reason} The same call will be denied again, so tell the user.`;
+    return refused(decision, errorBody('policy_denied', message));
+  }
+
+  // 6. What the call would claim, and add to running totals.
+  let allowed: Allowed;
+  try {
+    const bindings = bindingsOf(agent, args);
+    const dedupe = call.idempotencyDigest === undefined ? dedupeOf(tool, bindings) : undefined;
+    allowed = {
+      kind: 'allowed',
+      decision: { ...decision, dedupe },
+      shares: sharesOf(snapshot, tool, bindings),
+    };
+  } catch (error) {
+    if (!(error instanceof Unmeasurable)) throw error;
+    return refused(
+      decision,
+      errorBody('invalid_arguments', `${error.message}. Correct this and call again.`),
+    );
+  }
+  if (verdict.kind === 'allow') return allowed;
+  const { rules } = verdict;
+  return {
+    ...allowed,
+    kind: 'held',
+    rules,
+    policiesIfApproved: authorize(snapshot, agent, tool, args, rules).policies,
+  };
+}
+
+function dedupeOf({ id, dedupe }: Tool, bindings: CallBindings): Decision['dedupe'] {
+  return (
+    dedupe && { ...dedupe, digest: digestOf([id, keyOf(dedupe.by, bindings, 'Repeats are recognised by')]) }
   );
 }
 

@@ -1,4 +1,6 @@
+import type { ApprovalRule } from './approval-rule.js';
 import type { Change } from './changes.js';
+import type { Evidence, Resolution } from './effect.js';
 import type { Id } from './ids.js';
 import type { CallFacts, EndingFacts } from './receipt.js';
 
@@ -21,11 +23,30 @@ export interface IntentEntry extends AboutCall, CallFacts {
 /** The one ending of a call. */
 export interface OutcomeEntry extends AboutCall, CallFacts, EndingFacts {
   kind: 'outcome';
+  /** On the held call that made a request for approval. */
+  requested?: { rules: ApprovalRule[]; expiresAt: string };
 }
 
 /** The vendor answered after the call had been closed as `unknown`. */
 export interface LateAnswerEntry extends AboutCall, EndingFacts {
   kind: 'late_answer';
+}
+
+export interface EvidenceEntry extends AboutCall, Evidence {
+  kind: 'evidence';
+}
+
+/** The checks that were to last until `checkUntil` are over, and showed nothing. */
+export interface ChecksEndedEntry extends AboutCall {
+  kind: 'checks_ended';
+  checkUntil: string;
+  /** The requests that were made. */
+  tries: number;
+  reason: string;
+}
+
+export interface ResolutionEntry extends AboutCall, Resolution {
+  kind: 'resolution';
 }
 
 /** A later call, `callId`, was answered with this receipt. */
@@ -45,7 +66,14 @@ export interface ChangeEntry extends EntryHead {
   change: Change;
 }
 
-export type CallEntry = IntentEntry | OutcomeEntry | LateAnswerEntry | ReplayEntry;
+export type CallEntry =
+  | IntentEntry
+  | OutcomeEntry
+  | LateAnswerEntry
+  | EvidenceEntry
+  | ChecksEndedEntry
+  | ResolutionEntry
+  | ReplayEntry;
 
 /** A leaf of the ledger is one of these as RFC 8785 JSON. */
 export type Entry = CallEntry | ChangeEntry;
@@ -55,6 +83,7 @@ export interface Positioned<E extends Entry = Entry> {
   entry: E;
 }
 
-export function entryIdOf(callId: Id<'rcpt'>, kind: CallEntry['kind']): string {
-  return `${callId}:${kind}`;
+/** `which` tells apart the entries of a kind that a call may have several of. */
+export function entryIdOf(callId: Id<'rcpt'>, kind: CallEntry['kind'], ...which: string[]): string {
+  return [callId, kind, ...which].join(':');
 }

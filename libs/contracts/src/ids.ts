@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 
-/** Receipt, virtual key, request, dispatch attempt, change made through control, and replica. */
-export type IdPrefix = 'rcpt' | 'key' | 'req' | 'att' | 'chg' | 'rep';
+/** Receipt, virtual key, request, dispatch attempt, change made through control, replica, and approval. */
+export type IdPrefix = 'rcpt' | 'key' | 'req' | 'att' | 'chg' | 'rep' | 'apr';
 export type Id<P extends IdPrefix> = `${P}_${string}`;
 
 /** The time comes first, so that ids made together sit together in an index. */

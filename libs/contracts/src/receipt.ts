@@ -1,24 +1,14 @@
 import { z } from 'zod';
+import type { ApprovalLink } from './approval.js';
+import type { Evidence, Resolution } from './effect.js';
 import { idSchema } from './ids.js';
+import { type Tier, Trust } from './trust.js';
 
 export const Outcome = z.enum(['succeeded', 'failed', 'unknown', 'not_sent', 'denied', 'held']);
 export type Outcome = z.infer<typeof Outcome>;
 
 export const Verification = z.enum(['unverified', 'pending', 'verified', 'contradicted']);
 export type Verification = z.infer<typeof Verification>;
-
-/** Weakest first. */
-export const Trust = z.enum([
-  'untrusted',
-  'broker_attested',
-  'connector_attested',
-  'gateway_observed',
-  'vendor_signed',
-]);
-export type Trust = z.infer<typeof Trust>;
-
-export const Tier = z.enum(['native', 'trusted_worker', 'federated']);
-export type Tier = z.infer<typeof Tier>;
 
 /** The part of a receipt that travels with every answer. */
 export const ReceiptSummary = z.object({
@@ -41,6 +31,8 @@ export interface CallFacts {
   snapshotVersion?: number;
   /** The policies that decided the call. */
   policies: string[];
+  /** Those that the call spent, or the one that it waits for or was rejected by. */
+  approvals?: ApprovalLink[];
   /** `sha256:` and the hex digest of a salt followed by the arguments. */
   argumentsDigest: string;
   receivedAt: string;
@@ -56,11 +48,19 @@ export interface EndingFacts {
   vendorRequestId?: string;
   sentAt?: string;
   endedAt?: string;
+  /** Evidence of the effect is sought until then. */
+  checkUntil?: string;
+  /** This answer came to a resend under the vendor's idempotency key. */
+  resent?: boolean;
 }
 
 /** The fold of the ledger entries about one call. */
 export interface Receipt extends ReceiptSummary, CallFacts, EndingFacts {
   workspace: string;
+  evidence: Evidence[];
+  /** Why the checks ended with nothing shown. */
+  unverifiedBecause?: string;
+  resolution?: Resolution;
   /** How often an idempotency key brought this receipt back. */
   replays: number;
   /** Where its entries stand in the ledger. */

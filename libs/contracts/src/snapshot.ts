@@ -1,5 +1,6 @@
+import type { Effect, WebhookScheme } from './effect.js';
 import type { Env } from './keys.js';
-import type { Tier } from './receipt.js';
+import type { Tier } from './trust.js';
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -21,6 +22,10 @@ export interface Connection {
   timeoutMs: number;
   /** Sent with every request. Names are in lower case. */
   headers: Record<string, string>;
+  /** The vendor runs a request once for each value of this header, for `windowMs`. The name is in lower case. */
+  idempotency?: { header: string; windowMs: number };
+  /** How the vendor signs its events. `url` is the public one, for a scheme that signs it. */
+  webhook?: { scheme: WebhookScheme; secret: string; url?: string };
 }
 
 /** A named value in a request, and how it is written. */
@@ -68,6 +73,21 @@ export interface Tool {
   readOnly: boolean;
   destructive: boolean;
   operation: HttpOperation;
+  effect?: Effect;
+  /** Calls with no idempotency key are one call if this CEL expression gives them the same value. */
+  dedupe?: { by: string; windowMs: number };
+}
+
+/** A running total that no call may take past `max`. */
+export interface Limit {
+  /** A glob over tool identities. The tools that it matches share the total. */
+  tool: string;
+  /** A CEL expression for a call's amount. Without one, calls are counted. */
+  sum?: string;
+  max: number;
+  window: 'hour' | 'day' | 'month';
+  /** `workspace`, `agent`, or a CEL expression. */
+  per: string;
 }
 
 export interface Agent {
@@ -79,6 +99,8 @@ export interface Agent {
   models?: string[];
   visibleWhen?: string;
   requestsPerMinute?: number;
+  /** The person who answers for the agent, and so may not approve its calls. */
+  owner?: string;
 }
 
 export interface Policy {
@@ -96,6 +118,9 @@ export interface CompiledWorkspace {
   tools: Tool[];
   agents: Agent[];
   policies: Policy[];
+  limits?: Limit[];
+  /** How long after a call is held its approval can be given and spent. */
+  approvalLifetimeMs?: number;
 }
 
 /** One applied version of a workspace. It never changes, so anything derived from it may be kept. */

@@ -1,7 +1,17 @@
+import type { Approval, ApprovalsRead } from './approval.js';
 import type { Id } from './ids.js';
 import type { Home, KeyRecord } from './keys.js';
 import type { Snapshot } from './snapshot.js';
-import type { Call, CallMessage, OutcomeOf, PermitMessage, ReplyMessage } from './wire.js';
+import type { Admitted, Claim, NewRequest, Terms } from './terms.js';
+import type {
+  Allowance,
+  Call,
+  CallMessage,
+  OutcomeMessage,
+  OutcomeOf,
+  PermitMessage,
+  ReplyMessage,
+} from './wire.js';
 
 // Every method throws `NotReady` when its store cannot answer, and may safely be called again.
 
@@ -9,17 +19,6 @@ import type { Call, CallMessage, OutcomeOf, PermitMessage, ReplyMessage } from '
 export type CallState = 'queued' | 'intent' | 'permitted' | 'sending' | 'ended' | 'done';
 
 export type Enqueued = 'queued' | 'revoked' | 'backlog_full' | 'partition_empty' | 'not_written';
-
-export type Admitted =
-  | { kind: 'permitted' }
-  /** Another delivery has already moved the call on. */
-  | { kind: 'moved_on' }
-  /** A twin is in flight. The call comes back on `calls` when that one is done. */
-  | { kind: 'parked' }
-  | { kind: 'replay'; of: Id<'rcpt'> }
-  | { kind: 'conflict' }
-  | { kind: 'quota' }
-  | { kind: 'stale_snapshot' };
 
 export type Fenced =
   | { kind: 'send'; sentBefore: boolean }
@@ -45,21 +44,38 @@ export interface Ring {
   enqueue(call: CallMessage, bounds: { timeoutMs: number; backlogBytesMax: number }): Promise<Enqueued>;
   /** Counts the call against its agent's rate. Gives 0, or the milliseconds until there is room. */
   takeRate(call: Call, requestsPerMinute: number): Promise<number>;
-  /** Claims the idempotency key and enqueues the permit. `fingerprint` binds the tool and arguments. */
-  admit(
+  /** Takes the claim, spends the approvals, adds to the totals and enqueues the permit, or does none of these. */
+  admit(call: CallMessage, next: PermitMessage | OutcomeOf<'intent'>, terms: Terms): Promise<Admitted>;
+  /** Ends a call that lacks an approval, unless its claim shows that it has already run. */
+  hold(
     call: CallMessage,
-    next: PermitMessage | OutcomeOf<'intent'>,
-    claim: { fingerprint: string; quota: number },
-  ): Promise<Admitted>;
+    outcome: OutcomeOf<'outcome'> & { decision: Allowance },
+    claim?: Claim,
+    asking?: NewRequest,
+  ): Promise<Exclude<Admitted, { kind: 'over_limit' }>>;
   /** Hands a permit to dispatch, now that its intent is committed. */
   forward(permit: PermitMessage): Promise<void>;
   /** Records "sending". No byte may go to the vendor unless this gives `send`. */
   fence(call: Call, attempt: Id<'att'>, resendable: boolean): Promise<Fenced>;
   end(outcome: OutcomeOf<'outcome' | 'replay'>, only: EndCondition): Promise<Ended>;
   /** Sends receipts something that moves no call. */
-  report(message: OutcomeOf<'late_answer' | 'change'>): Promise<void>;
-  /** Answers the caller, settles the claim and wakes any twins. Only for a committed receipt. */
-  complete(call: Call, reply: ReplyMessage): Promise<void>;
+  report(message: Exclude<OutcomeMessage, { kind: 'intent' | 'outcome' | 'replay' }>): Promise<void>;
+  /** Answers the caller, settles the claim and the totals, and wakes any twins. Only for a committed receipt. */
+  complete(outcome: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<void>;
+  stateOf(call: { workspace: string; receiptId: Id<'rcpt'> }): Promise<CallState>;
+  isRevoked(key: { workspace: string; keyId: string }): Promise<boolean>;
+}
+
+export interface Approvals {
+  find(home: Home, id: Id<'apr'>): Promise<Approval | undefined>;
+  ofCall(home: Home, fingerprint: string): Promise<ApprovalsRead>;
+  /** Does nothing unless the approval is pending. */
+  decide(
+    home: Home,
+    approval: { id: Id<'apr'>; agent: string },
+    state: 'approved' | 'rejected',
+    reason: string,
+  ): Promise<void>;
 }
 
 export interface Snapshots {

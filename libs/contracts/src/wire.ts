@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import { ApprovalLink, ApprovalRequest } from './approval.js';
 import { Change } from './changes.js';
 import { ErrorBody } from './errors.js';
 import { idSchema, Name } from './ids.js';
+import { ErrandPurpose } from './jobs.js';
 import { Env } from './keys.js';
-import { Outcome, ReceiptSummary, Tier, Trust } from './receipt.js';
+import { Outcome, ReceiptSummary } from './receipt.js';
+import { Tier, Trust } from './trust.js';
 
 // Messages change only by addition. Every object is loose, so that a field from a newer replica
 // passes through an older one. Times are milliseconds since the epoch.
@@ -33,12 +36,24 @@ const call = {
 };
 export type Call = z.infer<z.ZodObject<typeof call>>;
 
-const decision = { snapshotVersion: z.int(), policies: z.array(z.string()), decidedAt: z.int() };
+const decision = {
+  snapshotVersion: z.int(),
+  policies: z.array(z.string()),
+  decidedAt: z.int(),
+  /** Those that the call spent, or the one that it waits for or was rejected by. */
+  approvals: z.array(ApprovalLink).optional(),
+  /** What was added to running totals, to be given back if the call has no effect. */
+  reserved: z.array(z.looseObject({ counter: z.string(), amount: z.int() })).optional(),
+  /** Stands in for an idempotency key. */
+  dedupe: z.looseObject({ by: z.string(), digest: z.string(), windowMs: z.int() }).optional(),
+};
 const ResolvedTool = z.looseObject({
   id: z.string(),
   tier: Tier,
   readOnly: z.boolean(),
   destructive: z.boolean(),
+  /** Receipts has more to do once the call has ended: it has an effect to check, or could be resent. */
+  watched: z.boolean().optional(),
 });
 
 export const Decision = z.looseObject({ ...decision, tool: ResolvedTool.optional() });
@@ -75,8 +90,44 @@ export type PermitMessage = z.infer<typeof PermitMessage>;
 
 export const OutcomeMessage = z.discriminatedUnion('kind', [
   z.looseObject({ ...call, kind: z.literal('intent'), decision: Allowance }),
-  z.looseObject({ ...call, kind: z.literal('outcome'), decision: Decision.optional(), ending: Ending }),
-  z.looseObject({ ...call, kind: z.literal('late_answer'), ending: Ending }),
+  z.looseObject({
+    ...call,
+    kind: z.literal('outcome'),
+    decision: Decision.optional(),
+    ending: Ending,
+    /** On the one held call that made the request. */
+    approvalRequest: ApprovalRequest.optional(),
+  }),
+  z.looseObject({ ...call, kind: z.literal('late_answer'), decision: Decision.optional(), ending: Ending }),
+  z.looseObject({
+    ...head,
+    kind: z.literal('errand_done'),
+    workspace: Name,
+    receiptId: idSchema('rcpt'),
+    purpose: ErrandPurpose,
+    round: z.int(),
+    at: z.int(),
+    answer: z
+      .looseObject({ status: z.int(), requestId: z.string().optional(), result: Result.optional() })
+      .optional(),
+    retryAfterMs: z.int().optional(),
+    /** Why there is no answer, or only part of one. */
+    fault: z.string().optional(),
+  }),
+  /** A webhook whose signature dispatch has checked. */
+  z.looseObject({
+    ...head,
+    kind: z.literal('vendor_event'),
+    workspace: Name,
+    connection: Name,
+    /** The same for each delivery of one event, and taken only from what was signed. */
+    eventId: z.string(),
+    /** When the vendor says that it happened, if it signed that. */
+    occurredAt: z.int().optional(),
+    receivedAt: z.int(),
+    /** JSON text. A form is given as an object. */
+    body: z.string(),
+  }),
   z.looseObject({ ...call, kind: z.literal('replay'), decision: Allowance, replayOf: idSchema('rcpt') }),
   z.looseObject({
     ...head,
@@ -124,6 +175,6 @@ export const UsageMessage = z.looseObject({ ...head, events: z.array(UsageEvent)
 export type UsageMessage = z.infer<typeof UsageMessage>;
 
 /** The ending of a call that the gateway stopped, or lost sight of, with no answer from the vendor. */
-export function endingWithout(outcome: 'denied' | 'not_sent' | 'unknown', error: ErrorBody): Ending {
+export function endingWithout(outcome: 'denied' | 'held' | 'not_sent' | 'unknown', error: ErrorBody): Ending {
   return { outcome, trust: 'gateway_observed', error, endedAt: Date.now() };
 }

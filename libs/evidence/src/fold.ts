@@ -1,46 +1,86 @@
-import type { CallEntry, EndingFacts, Positioned, Receipt, ReceiptSummary } from '#libs/contracts';
+import type {
+  CallEntry,
+  EndingFacts,
+  Evidence,
+  LateAnswerEntry,
+  OutcomeEntry,
+  Positioned,
+  Receipt,
+  ReceiptSummary,
+} from '#libs/contracts';
+import { decisiveAmong } from './verdict.js';
 
-/** A receipt from the entries about one call, in ledger order. */
-export function foldReceipt(entries: Positioned<CallEntry>[]): Receipt | undefined {
-  const all = entries.map(({ entry }) => entry);
-  const opening =
-    all.find((entry) => entry.kind === 'outcome') ?? all.find((entry) => entry.kind === 'intent');
+type OfKind<K extends CallEntry['kind']> = Extract<CallEntry, { kind: K }>;
+type Entries = Positioned<CallEntry>[];
+
+/** A receipt from the entries about one call. Their order changes nothing that it says of the call. */
+export function foldReceipt(entries: Entries): Receipt | undefined {
+  const opening = ofKind(entries, 'outcome')[0] ?? ofKind(entries, 'intent')[0];
   if (!opening) return undefined;
-  const { format, entryId, kind, receiptId, ...facts } = opening;
+  const ending = endingEntryOf(entries);
+  const evidence: Evidence[] = ofKind(entries, 'evidence').map(factsOf);
+  const ended = ofKind(entries, 'checks_ended').find(({ checkUntil }) => checkUntil === ending?.checkUntil);
   const receipt: Receipt = {
-    id: receiptId,
+    id: opening.receiptId,
     // An intent alone says that the call may be on its way.
     outcome: 'unknown',
-    verification: 'unverified',
+    verification: !ending || (ending.checkUntil !== undefined && !ended) ? 'pending' : 'unverified',
     trust: 'gateway_observed',
-    ...facts,
-    replays: all.filter((entry) => entry.kind === 'replay').length,
+    ...factsOf(opening),
+    ...(ending?.kind === 'late_answer' && endingFactsOf(ending)),
+    workspace: opening.workspace,
+    evidence,
+    replays: ofKind(entries, 'replay').length,
     positions: entries.map(({ position }) => position),
   };
-  const ending = endingEntryOf(entries);
-  return ending?.kind === 'late_answer' ? { ...receipt, ...endingFactsOf(ending) } : receipt;
+  const [resolution] = ofKind(entries, 'resolution').map(factsOf);
+  if (resolution) receipt.resolution = resolution;
+
+  const decisive = decisiveAmong(evidence);
+  if (decisive) {
+    const confirmed = decisive.finding === 'confirms';
+    const settled = receipt.outcome === 'unknown' && settledAs(confirmed ? 'succeeded' : 'failed');
+    return {
+      ...receipt,
+      ...settled,
+      verification: confirmed ? 'verified' : 'contradicted',
+      trust: decisive.trust,
+    };
+  }
+  // The gateway saw nothing of what an operator reports, and does not vouch for it.
+  if (resolution && receipt.outcome === 'unknown')
+    return { ...receipt, ...settledAs(resolution.outcome), verification: 'unverified', trust: 'untrusted' };
+  return ended ? { ...receipt, unverifiedBecause: ended.reason } : receipt;
 }
 
-/** The entry that says how a call ended. A late answer settles only `unknown`, whichever came first. */
-export function endingEntryOf(entries: Positioned<CallEntry>[]): (CallEntry & EndingFacts) | undefined {
-  const all = entries.map(({ entry }) => entry);
-  const outcome = all.find((entry) => entry.kind === 'outcome');
+/** The entry that says how a call ended. A later answer settles only `unknown`, and a success outweighs the rest. */
+export function endingEntryOf(entries: Entries): OutcomeEntry | LateAnswerEntry | undefined {
+  const [outcome] = ofKind(entries, 'outcome');
   if (outcome && outcome.outcome !== 'unknown') return outcome;
-  return all.find((entry) => entry.kind === 'late_answer') ?? outcome;
-}
-
-function endingFactsOf({
-  outcome,
-  trust,
-  errorCode,
-  vendorStatus,
-  vendorRequestId,
-  sentAt,
-  endedAt,
-}: EndingFacts): EndingFacts {
-  return { outcome, trust, errorCode, vendorStatus, vendorRequestId, sentAt, endedAt };
+  const late = ofKind(entries, 'late_answer');
+  const thatIs = (wanted: string) => late.find((entry) => entry.outcome === wanted);
+  return thatIs('succeeded') ?? thatIs('failed') ?? outcome ?? late[0];
 }
 
 export function summaryOf({ id, outcome, verification, trust }: Receipt): ReceiptSummary {
   return { id, outcome, verification, trust };
+}
+
+function ofKind<K extends CallEntry['kind']>(entries: Entries, kind: K): OfKind<K>[] {
+  return entries.map(({ entry }) => entry).filter((entry): entry is OfKind<K> => entry.kind === kind);
+}
+
+function factsOf<E extends CallEntry>({ format, entryId, kind, workspace, receiptId, ...facts }: E) {
+  return facts;
+}
+
+function settledAs(outcome: 'succeeded' | 'failed'): Pick<Receipt, 'outcome' | 'errorCode'> {
+  return { outcome, errorCode: undefined };
+}
+
+// Every field by name, so that none of the `unknown` ending shows through.
+function endingFactsOf(late: LateAnswerEntry): EndingFacts {
+  const { outcome, trust, errorCode, vendorStatus, vendorRequestId, sentAt, endedAt, checkUntil, resent } =
+    late;
+  return { outcome, trust, errorCode, vendorStatus, vendorRequestId, sentAt, endedAt, checkUntil, resent };
 }

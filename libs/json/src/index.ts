@@ -2,3 +2,4 @@ export { approximate, ExactNumber, isJsonObject, type Json, type JsonObject } fr
 export { JsonError, parseJson } from './parse.js';
 export { scaledInteger } from './scaled.js';
 export { RawJson, stableJson, stringifyJson } from './stringify.js';
+export { sameValueKey } from './same-value.js';

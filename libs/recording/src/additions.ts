@@ -8,6 +8,7 @@ import {
   entryIdOf,
   IDEMPOTENCY_WINDOW_MS,
   type OutcomeMessage,
+  type OutcomeOf,
   reachedSending,
 } from '#libs/contracts';
 import type { Addition } from '#libs/sql';
@@ -17,7 +18,10 @@ import type { Strongbox } from './strongbox.js';
 const RESULT_KEPT_MS = IDEMPOTENCY_WINDOW_MS + 60 * 60_000;
 
 /** The ledger entry for a message, and what is kept beside it. */
-export function additionOf(message: OutcomeMessage, strongbox: Strongbox): Addition {
+export function additionOf(
+  message: Exclude<OutcomeMessage, { kind: 'errand_done' | 'vendor_event' }>,
+  strongbox: Strongbox,
+): Addition {
   switch (message.kind) {
     case 'intent': {
       const { digest, sealed } = strongbox.sealArguments(message, message.arguments);
@@ -27,21 +31,23 @@ export function additionOf(message: OutcomeMessage, strongbox: Strongbox): Addit
       };
     }
     case 'outcome': {
+      const request = message.approvalRequest;
       const { digest, sealed } = strongbox.sealArguments(message, message.arguments);
       return {
         entry: {
           ...headOf(message, 'outcome'),
           ...callFactsOf(message, message.decision, digest),
           ...endingFactsOf(message.ending),
+          requested: request && { rules: request.rules, expiresAt: timeOf(request.expiresAt) },
         },
         sealedArguments: sealed,
-        sealedResult: resultToKeep(message, message.ending, strongbox),
+        sealedResult: resultToKeep(message, strongbox),
       };
     }
     case 'late_answer':
       return {
         entry: { ...headOf(message, 'late_answer'), ...endingFactsOf(message.ending) },
-        sealedResult: resultToKeep(message, message.ending, strongbox),
+        sealedResult: resultToKeep(message, strongbox),
       };
     case 'replay': {
       const { receiptId: callId, replayOf: receiptId, keyId, requestId, decision } = message;
@@ -78,6 +84,7 @@ function callFactsOf(call: Call, decision: Decision | undefined, argumentsDigest
     tier: decision?.tool?.tier,
     snapshotVersion: decision?.snapshotVersion,
     policies: decision?.policies ?? [],
+    approvals: decision?.approvals,
     argumentsDigest,
     receivedAt: timeOf(call.receivedAt),
     decidedAt: decision && timeOf(decision.decidedAt),
@@ -105,11 +112,11 @@ function endingFactsOf({
 }
 
 function resultToKeep(
-  call: Call,
-  { outcome, result, error }: Ending,
+  call: OutcomeOf<'outcome' | 'late_answer'>,
   strongbox: Strongbox,
 ): Addition['sealedResult'] {
-  if (call.idempotencyDigest === undefined || !reachedSending(outcome)) return undefined;
+  const { outcome, result, error } = call.ending;
+  if (!(call.idempotencyDigest ?? call.decision?.dedupe) || !reachedSending(outcome)) return undefined;
   return {
     sealed: strongbox.sealResult(call, JSON.stringify({ result, error })),
     expiresAt: Date.now() + RESULT_KEPT_MS,

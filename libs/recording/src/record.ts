@@ -29,6 +29,7 @@ export async function recordOutcome(
   partition: number,
   message: OutcomeMessage,
 ): Promise<void> {
+  if (message.kind === 'errand_done' || message.kind === 'vendor_event') return;
   const receipt = await deps.commits.commit(additionOf(message, deps.strongbox));
   const ring = deps.ringOf(partition);
   if (message.kind === 'intent') return ring.forward({ ...message, kind: 'tool_permit' });

@@ -43,6 +43,10 @@ export class RedisLink {
     return new RedisLink(this.settings, 'waiting');
   }
 
+  get url(): string {
+    return this.settings.url;
+  }
+
   get connected(): boolean {
     return this.client.status === 'ready';
   }
@@ -67,9 +71,8 @@ export class RedisLink {
 
   eval<T>(script: Script, keys: string[], args: (string | number)[]): Promise<T> {
     const commands = this.client as unknown as ScriptCommands;
-    if (!commands[script.name])
-      this.client.defineCommand(script.name, { lua: script.source, numberOfKeys: keys.length });
-    return this.run(() => commands[script.name]?.(...keys, ...args) as Promise<T>);
+    if (!commands[script.name]) this.client.defineCommand(script.name, { lua: script.source });
+    return this.run(() => commands[script.name]?.(keys.length, ...keys, ...args) as Promise<T>);
   }
 
   /** Listens to `channels`, again after each reconnection. */

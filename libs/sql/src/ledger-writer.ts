@@ -15,7 +15,11 @@ export interface Addition {
   /** Kept from the first entry about a call. */
   sealedArguments?: Buffer;
   sealedResult?: { sealed: Buffer; expiresAt: number };
+  /** Writes to other tables, made in the same transaction and only if the entry is new. */
+  alongside?: Write;
 }
+
+export type Write = (db: Sql) => Promise<unknown>;
 
 type CallAddition = Addition & { entry: CallEntry };
 
@@ -55,6 +59,7 @@ export class LedgerWriter {
       for (const addition of additions) {
         const { entry } = addition;
         if (seen.has(entry.entryId)) continue;
+        if (addition.alongside) await addition.alongside(db);
         seen.add(entry.entryId);
         const position = tree.size;
         const leaf = leafOf(entry);

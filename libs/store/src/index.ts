@@ -3,3 +3,4 @@ export { Mirror } from './mirror.js';
 export { ringsOf } from './ring.js';
 export { RedisSealedSecrets } from './sealed-secrets.js';
 export { SnapshotCache } from './snapshot-cache.js';
+export { RedisApprovals } from './approvals.js';

@@ -1,13 +1,9 @@
-import { IDEMPOTENCY_WINDOW_MS } from '#libs/contracts';
 import { Script } from '#libs/redis';
 import { REPLY_LUA } from '#libs/streams';
+import { NOW } from './lua.js';
 
 // A finished call is remembered for longer than edge repeats an enqueue.
 const DONE_KEPT_MS = 60_000;
-
-const NOW = `
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
 
 export const ENQUEUE = new Script(
   'admits',
@@ -38,33 +34,6 @@ if over >= 0 then return redis.call('ZRANGE', log, over, over, 'WITHSCORES')[2] 
 redis.call('ZADD', log, now, receiptId)
 redis.call('PEXPIRE', log, 60000)
 return 0`,
-);
-
-export const ADMIT = new Script(
-  'finishes',
-  `
-local call, heads, stream, claim, twins, claims = unpack(KEYS)
-local workspace, version, state, message, receiptId, fingerprint, quota, original = unpack(ARGV)
-if redis.call('HGET', call, 'state') ~= 'queued' then return {'moved_on'} end
-if redis.call('HGET', heads, workspace) ~= version then return {'stale_snapshot'} end
-if fingerprint ~= '' then
-  local owner, bound, settled = unpack(redis.call('HMGET', claim, 'receiptId', 'fingerprint', 'settled'))
-  if owner then
-    if bound ~= fingerprint then return {'conflict'} end
-    if settled then return {'replay', owner} end
-    redis.call('HSET', twins, receiptId, original)
-    return {'parked'}
-  end
-  ${NOW}
-  redis.call('ZREMRANGEBYSCORE', claims, '-inf', now)
-  if redis.call('ZCARD', claims) >= tonumber(quota) then return {'quota'} end
-  redis.call('HSET', claim, 'receiptId', receiptId, 'fingerprint', fingerprint)
-  redis.call('ZADD', claims, now + ${IDEMPOTENCY_WINDOW_MS}, receiptId)
-  redis.call('PEXPIRE', claims, ${IDEMPOTENCY_WINDOW_MS})
-end
-redis.call('HSET', call, 'state', state)
-redis.call('XADD', stream, '*', 'm', message)
-return {'permitted'}`,
 );
 
 export const FORWARD = new Script(
@@ -108,20 +77,24 @@ return {'ended'}`,
 
 export const REPORT = new Script('finishes', `redis.call('XADD', KEYS[1], '*', 'm', ARGV[1])`);
 
+/** Any keys after the seventh are totals to give back to, each with its amount as an argument. */
 export const COMPLETE = new Script(
   'finishes',
   `${REPLY_LUA}
 local call, backlog, replies, calls, claim, twins, claims = unpack(KEYS)
-local receiptId, message, claimFate = unpack(ARGV)
+local receiptId, message, claimFate, windowMs = unpack(ARGV)
 local state, bytes = unpack(redis.call('HMGET', call, 'state', 'bytes'))
 if state == 'ended' then
   redis.call('DECRBY', backlog, bytes)
   redis.call('HSET', call, 'state', 'done')
   redis.call('PEXPIRE', call, ${DONE_KEPT_MS})
+  for index = 8, #KEYS do
+    if redis.call('EXISTS', KEYS[index]) == 1 then redis.call('DECRBY', KEYS[index], ARGV[index - 3]) end
+  end
   if claimFate ~= '' and redis.call('HGET', claim, 'receiptId') == receiptId then
     if claimFate == 'keep' then
       redis.call('HSET', claim, 'settled', 1)
-      redis.call('PEXPIRE', claim, ${IDEMPOTENCY_WINDOW_MS})
+      redis.call('PEXPIRE', claim, windowMs)
     else
       redis.call('DEL', claim)
       redis.call('ZREM', claims, receiptId)

@@ -1,5 +1,11 @@
 import {
   type Admitted,
+  type Allowance,
+  type Claim,
+  type Decision,
+  IDEMPOTENCY_WINDOW_MS,
+  type NewRequest,
+  type Terms,
   type Call,
   type CallMessage,
   type CallState,
@@ -18,9 +24,25 @@ import {
   type Ring,
   type StreamName,
 } from '#libs/contracts';
-import type { RedisLink } from '#libs/redis';
+import type { RedisLink, Script } from '#libs/redis';
+import { ADMIT, HOLD } from './admit-scripts.js';
 import { names } from './names.js';
-import { ADMIT, COMPLETE, END, ENQUEUE, FENCE, FORWARD, REPORT, TAKE_RATE } from './ring-scripts.js';
+import { COMPLETE, END, ENQUEUE, FENCE, FORWARD, REPORT, TAKE_RATE } from './ring-scripts.js';
+
+/** What follows the kind in a reply of the admitting scripts. */
+const ADMITTED_FIELDS: Partial<Record<Admitted['kind'], string[]>> = {
+  replay: ['of', 'agent'],
+  conflict: ['of', 'agent'],
+  over_limit: ['charge', 'used'],
+  outdated: ['now'],
+};
+
+interface ScriptInput {
+  keys: string[];
+  args: (string | number)[];
+}
+
+type InWorkspace = Pick<Call, 'workspace'>;
 
 /** Gives the ring of any partition. */
 export function ringsOf(link: RedisLink): (partition: number) => Ring {
@@ -68,29 +90,36 @@ class RedisRing implements Ring {
     );
   }
 
-  async admit(
+  admit(
     call: CallMessage,
     next: PermitMessage | OutcomeOf<'intent'>,
-    claim: { fingerprint: string; quota: number },
+    { claim, approvals, charges }: Terms,
   ): Promise<Admitted> {
     const [state, stream] =
       next.kind === 'intent' ? (['intent', 'outcomes'] as const) : (['permitted', 'permits'] as const);
-    const claimArgs = call.idempotencyDigest
-      ? [claim.fingerprint, claim.quota, JSON.stringify(call)]
-      : ['', 0, ''];
-    const [kind, of] = await this.link.eval<[Admitted['kind'], Id<'rcpt'>]>(
-      ADMIT,
-      [this.state(call), this.heads(), this.stream(stream), ...this.claimKeys(call)],
-      [
-        call.workspace,
-        next.decision.snapshotVersion,
-        state,
-        JSON.stringify(next),
-        call.receiptId,
-        ...claimArgs,
+    return this.open(ADMIT, call, next, stream, claim, {
+      keys: [
+        ...approvals.map(({ id }) => names.approval(this.link.keys, this.home(call), id)),
+        ...charges.map(({ counter }) => this.total(call, counter)),
       ],
-    );
-    return kind === 'replay' ? { kind, of } : { kind };
+      args: [
+        state,
+        claim?.quota ?? 0,
+        claimWindowMs(next.decision),
+        approvals.length,
+        ...charges.flatMap(({ amount, max, from, until }) => [amount, max, from, until]),
+      ],
+    });
+  }
+
+  hold(
+    call: CallMessage,
+    outcome: OutcomeOf<'outcome'> & { decision: Allowance },
+    claim?: Claim,
+    asking?: NewRequest,
+  ): ReturnType<Ring['hold']> {
+    const more = asking ? this.requesting(call, asking) : { keys: [], args: [] };
+    return this.open(HOLD, call, outcome, 'outcomes', claim, more) as ReturnType<Ring['hold']>;
   }
 
   async forward(permit: PermitMessage): Promise<void> {
@@ -121,38 +150,121 @@ class RedisRing implements Ring {
     return kind === 'elsewhere' ? { kind, state, sentAt: sentAt ? Number(sentAt) : undefined } : { kind };
   }
 
-  async report(message: OutcomeOf<'late_answer' | 'change'>): Promise<void> {
+  async report(message: Parameters<Ring['report']>[0]): Promise<void> {
     await this.link.eval(REPORT, [this.stream('outcomes')], [JSON.stringify(message)]);
   }
 
-  async complete(call: Call, reply: ReplyMessage): Promise<void> {
-    const claimFate = reachedSending(reply.receipt.outcome) ? 'keep' : 'release';
-    const replies = this.link.keys.replies(this.partition, call.replyTo);
+  async complete(call: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<void> {
+    const { decision } = call;
+    const { outcome } = reply.receipt;
+    const hadNoEffect = outcome === 'failed' || !reachedSending(outcome);
+    // A key replays even a vendor's refusal. `dedupe` lets the agent put the call right.
+    const keepsClaim = decision?.dedupe ? !hadNoEffect : reachedSending(outcome);
+    const claimFate = keepsClaim ? 'keep' : 'release';
+    const givenBack = (hadNoEffect && decision?.reserved) || [];
     await this.link.eval(
       COMPLETE,
-      [this.state(call), this.backlog(), replies, this.stream('calls'), ...this.claimKeys(call)],
-      [call.receiptId, JSON.stringify(reply), call.idempotencyDigest ? claimFate : ''],
+      [
+        this.state(call),
+        this.backlog(),
+        this.link.keys.replies(this.partition, call.replyTo),
+        this.stream('calls'),
+        ...this.claimKeys(call, decision),
+        ...givenBack.map(({ counter }) => this.total(call, counter)),
+      ],
+      [
+        call.receiptId,
+        JSON.stringify(reply),
+        call.idempotencyDigest || decision?.dedupe ? claimFate : '',
+        claimWindowMs(decision),
+        ...givenBack.map(({ amount }) => amount),
+      ],
     );
   }
 
-  private home({ workspace }: Call): Home {
+  async stateOf(call: Pick<Call, 'workspace' | 'receiptId'>): Promise<CallState> {
+    return ((await this.link.run((redis) => redis.hget(this.state(call), 'state'))) ?? 'done') as CallState;
+  }
+
+  async isRevoked(key: { workspace: string; keyId: string }): Promise<boolean> {
+    return (await this.link.run((redis) => redis.sismember(this.revoked(key), key.keyId))) === 1;
+  }
+
+  /** Runs a script that begins with the checks of the snapshot and the claim. */
+  private async open(
+    script: Script,
+    call: CallMessage,
+    next: { decision: Allowance },
+    stream: StreamName,
+    claim: Claim | undefined,
+    more: ScriptInput,
+  ): Promise<Admitted> {
+    const { decision } = next;
+    const [kind, ...values] = await this.link.eval<[Admitted['kind'], ...unknown[]]>(
+      script,
+      [this.state(call), this.heads(), this.stream(stream), ...this.claimKeys(call, decision), ...more.keys],
+      [
+        call.workspace,
+        decision.snapshotVersion,
+        JSON.stringify(next),
+        call.receiptId,
+        call.agent,
+        ...(claim ? [claim.fingerprint, JSON.stringify(call)] : ['', '']),
+        ...more.args,
+      ],
+    );
+    const fields = ADMITTED_FIELDS[kind]?.map((name, at) => [name, values[at]]) ?? [];
+    return { kind, ...Object.fromEntries(fields) } as Admitted;
+  }
+
+  private requesting(call: Call, { request, fingerprint, read, quota }: NewRequest): ScriptInput {
+    const [keys, home] = [this.link.keys, this.home(call)];
+    const open = read.approvals.filter(({ state }) => state !== 'spent' && state !== 'expired');
+    const listed = [...open.map((each) => each.request), request];
+    return {
+      keys: [
+        names.approval(keys, home, request.id),
+        names.approvalsOfCall(keys, home, fingerprint),
+        names.pendingApprovals(keys, home, call.agent),
+      ],
+      args: [
+        request.id,
+        JSON.stringify(request),
+        request.expiresAt,
+        read.revision,
+        listed.map(({ id }) => id).join(' '),
+        Math.max(...listed.map(({ expiresAt }) => expiresAt)),
+        quota,
+      ],
+    };
+  }
+
+  private home({ workspace }: InWorkspace): Home {
     return { workspace, partition: this.partition };
   }
 
-  private own(call: Call, rest: string): string {
+  private own(call: InWorkspace, rest: string): string {
     return this.link.keys.workspace(this.home(call), rest);
   }
 
-  private state(call: Call): string {
+  private state(call: Pick<Call, 'workspace' | 'receiptId'>): string {
     return this.own(call, `call:${call.receiptId}`);
   }
 
-  private claimKeys(call: Call): string[] {
-    const claim = this.own(call, `claim:${call.agent}:${call.idempotencyDigest ?? ''}`);
+  private total(call: Call, counter: string): string {
+    return this.own(call, `total:${counter}`);
+  }
+
+  // A key is one agent's own. `dedupe` covers the workspace, or two agents could each refund one order.
+  private claimKeys(call: Call, decision: Decision | undefined): string[] {
+    const name = decision?.dedupe
+      ? `dedupe:${decision.dedupe.digest}`
+      : `claim:${call.agent}:${call.idempotencyDigest ?? ''}`;
+    const claim = this.own(call, name);
     return [claim, `${claim}:twins`, this.own(call, 'claims')];
   }
 
-  private revoked(call: Call): string {
+  private revoked(call: InWorkspace): string {
     return names.revoked(this.link.keys, this.home(call));
   }
 
@@ -167,4 +279,8 @@ class RedisRing implements Ring {
   private stream(name: StreamName): string {
     return this.link.keys.stream(this.partition, name);
   }
+}
+
+function claimWindowMs(decision: Decision | undefined): number {
+  return decision?.dedupe?.windowMs ?? IDEMPOTENCY_WINDOW_MS;
 }

@@ -211,8 +211,7 @@ describe('a mistake has its line, column and cause', () => {
   });
 
   it.each([
-    ...['providers', 'models', 'limits', 'people', 'decisions'].map((key) => [key, { top: `${key}: {}` }]),
-    ...['effect', 'dedupe'].map((key) => [key, { connection: `tools: { listOrders: { ${key}: x } }` }]),
+    ...['providers', 'models', 'people', 'decisions'].map((key) => [key, { top: `${key}: {}` }]),
     ...['models', 'budget_usd_month'].map((key) => [key, { agent: `${key}: 5` }]),
     ['oauth2', { connection: 'auth: { scheme: oauth2, secret: A }' }],
     ['federated', { connection: 'custody: federated' }],

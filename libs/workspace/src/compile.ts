@@ -1,6 +1,7 @@
 import { type CompiledWorkspace, type Connection, Name, type Problem, type Tool } from '#libs/contracts';
 import { compileAgent } from './agents.js';
 import { compileConnection } from './connections.js';
+import { compileLimits } from './limits.js';
 import { policiesOf } from './policies.js';
 import { Report } from './report.js';
 import { OpenApiConnection } from './schema/connection.js';
@@ -29,12 +30,22 @@ export function compileWorkspace(sources: Sources): Compilation {
   // With no connections at all, a misspelt section is the likely cause, and every policy would echo it.
   const known = file || connections.length > 0 ? tools : undefined;
   const agents = root.at('agents').keys.map((name) => compileAgent(name, root.at('agents', name), known));
+  const limits = compileLimits(root.at('limits'), known);
   const policies = policiesOf(sources, known && { tools: known, agents, connections }, report);
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
   const { workspace, env } = file;
   return {
-    workspace: { format: 1, workspace, env, connections, tools, agents, policies },
+    workspace: {
+      format: 1,
+      workspace,
+      env,
+      connections,
+      tools,
+      agents,
+      policies,
+      ...(limits.length > 0 && { limits }),
+    },
     ...report.listed(),
   };
 }
@@ -58,7 +69,11 @@ function compileConnections(section: Place, specs: Specs): { connections: Connec
 }
 
 export function secretNamesOf({ connections }: CompiledWorkspace): string[] {
-  return [...new Set(connections.flatMap(({ auth }) => auth?.secret ?? []))];
+  return [
+    ...new Set(
+      connections.flatMap(({ auth, webhook }) => [auth?.secret ?? [], webhook?.secret ?? []].flat()),
+    ),
+  ];
 }
 
 /** The name that `workspace.yaml` gives, even when the rest of the folder is invalid. */

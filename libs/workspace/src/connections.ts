@@ -1,14 +1,16 @@
 import type { Connection } from '#libs/contracts';
 import { baseUrlOf } from './base-url.js';
-import { headersOf } from './headers.js';
+import { msOf } from './duration.js';
+import { credentialHeaderOf, headersOf, isSetByGateway } from './headers.js';
 import type { ConnectionDraft } from './schema/connection.js';
 import type { Place } from './yaml/place.js';
 
-// Edge waits 55 s for a reply, and the ring needs the rest.
-const TIMEOUT_MS_MAX = 50_000;
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000 };
-
 export function compileConnection(name: string, place: Place, draft: ConnectionDraft): Connection {
+  const { webhook } = draft;
+  if (webhook?.scheme === 'twilio' && webhook.url === undefined)
+    place.at('webhook', 'url').problem('is missing; Twilio signs the public URL that it posts to');
+  const headers = headersOf(place, draft);
+  const idempotency = idempotencyOf(place.at('idempotency'), draft, headers);
   return {
     name,
     target: 'open_api',
@@ -16,13 +18,21 @@ export function compileConnection(name: string, place: Place, draft: ConnectionD
     baseUrl: baseUrlOf(place.at('base_url'), draft),
     ...(draft.auth && { auth: draft.auth }),
     allowPrivate: draft.allow_private ?? false,
-    timeoutMs: timeoutMsOf(place.at('timeout'), draft.timeout),
-    headers: headersOf(place, draft),
+    timeoutMs: msOf(draft.timeout ?? '30s'),
+    headers,
+    ...(idempotency && { idempotency }),
+    ...(webhook && { webhook }),
   };
 }
 
-function timeoutMsOf(place: Place, written = '30s'): number {
-  const ms = parseInt(written, 10) * (UNIT_MS[written.replace(/^\d+/, '')] ?? 0);
-  if (ms < 1 || ms > TIMEOUT_MS_MAX) place.problem(`must be from 1ms to ${TIMEOUT_MS_MAX / 1000}s`);
-  return ms;
+function idempotencyOf(
+  place: Place,
+  { idempotency, auth }: ConnectionDraft,
+  fixed: object,
+): Connection['idempotency'] {
+  if (!idempotency) return undefined;
+  const header = idempotency.header.toLowerCase();
+  if (isSetByGateway(header) || header === credentialHeaderOf(auth) || Object.hasOwn(fixed, header))
+    place.at('header').problem(`"${header}" is already in use, so it cannot carry a key for each call`);
+  return { header, windowMs: msOf(idempotency.window) };
 }

@@ -15,9 +15,12 @@ export function withoutFixedParameters(tool: Tool, connection: Connection): Tool
   return { ...tool, inputSchema, operation: { ...tool.operation, parameters } };
 }
 
-function isFixed({ name, in: location }: HttpParameter, { auth, headers }: Connection): boolean {
+function isFixed({ name, in: location }: HttpParameter, { auth, headers, idempotency }: Connection): boolean {
   const lower = name.toLowerCase();
-  if (location === 'header') return lower === credentialHeaderOf(auth) || Object.hasOwn(headers, lower);
+  if (location === 'header')
+    return (
+      lower === credentialHeaderOf(auth) || lower === idempotency?.header || Object.hasOwn(headers, lower)
+    );
   // Some servers ignore case in a query too.
   return location === 'query' && auth?.scheme === 'query' && lower === auth.name.toLowerCase();
 }

@@ -19,6 +19,10 @@ const SET_BY_GATEWAY = new Set([
   'upgrade',
 ]);
 
+export function isSetByGateway(header: string): boolean {
+  return SET_BY_GATEWAY.has(header);
+}
+
 /** The header that carries a connection's secret, in lower case. */
 export function credentialHeaderOf(auth: ConnectionAuth | undefined): string | undefined {
   if (!auth || auth.scheme === 'query') return undefined;

@@ -25,7 +25,8 @@ export async function failureOf(test: PolicyTest, snapshot: Snapshot): Promise<s
 }
 
 function resultOf(ruling: Ruling): string {
-  return ruling.kind === 'allowed' ? 'allow' : (EXPECTATION_OF_CODE[ruling.error.code] ?? ruling.error.code);
+  if (ruling.kind !== 'refused') return ruling.kind === 'held' ? 'hold' : 'allow';
+  return EXPECTATION_OF_CODE[ruling.error.code] ?? ruling.error.code;
 }
 
 function listOf(policies: string[]): string {

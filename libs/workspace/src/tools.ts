@@ -1,5 +1,9 @@
+import { CALL_VARIABLES } from '#libs/admission';
 import { type Connection, type Tool, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
 import { listedNameOf } from '#libs/route';
+import { msOf } from './duration.js';
+import { withEffect } from './effects.js';
+import { checkExpression } from './expressions.js';
 import { withoutFixedParameters } from './fixed-parameters.js';
 import { withRequired } from './require.js';
 import { Overlay } from './schema/overlay.js';
@@ -12,16 +16,27 @@ import { draftOf } from './yaml/shape.js';
 export function compileTools(connection: Connection, place: Place, spec: Spec): Tool[] {
   warnOfGaps(place.at('spec'), spec);
   checkOverlaidNames(place.at('tools'), spec);
-  return spec.tools.map(({ name, description, tags, inputSchema, readOnly, destructive, operation }) => {
-    const id = `${connection.name}.${name}`;
-    if (id.length > TOOL_ID_LENGTH_MAX) {
-      const cause = `${operation.method} ${operation.path} would have an identity of ${id.length} characters`;
-      place.at('spec').problem(`${cause}, and the limit is ${TOOL_ID_LENGTH_MAX}; shorten its operationId`);
-    }
-    const names = { id, listedName: listedNameOf(connection.name, name), connection: connection.name };
-    const tool = { ...names, description, tags, inputSchema, readOnly, destructive, operation };
-    return overlaid(withoutFixedParameters(tool, connection), place.at('tools', name));
-  });
+  const tools = spec.tools.map(
+    ({ name, description, tags, inputSchema, readOnly, destructive, operation }) => {
+      const id = `${connection.name}.${name}`;
+      if (id.length > TOOL_ID_LENGTH_MAX) {
+        const cause = `${operation.method} ${operation.path} would have an identity of ${id.length} characters`;
+        place.at('spec').problem(`${cause}, and the limit is ${TOOL_ID_LENGTH_MAX}; shorten its operationId`);
+      }
+      const names = { id, listedName: listedNameOf(connection.name, name), connection: connection.name };
+      const tool = { ...names, description, tags, inputSchema, readOnly, destructive, operation };
+      return overlaid(withoutFixedParameters(tool, connection), place.at('tools', name));
+    },
+  );
+  // Last, since an effect names other tools, whose overlays may have made them reads.
+  return tools.map((tool) =>
+    withEffect(
+      tool,
+      place.at('tools', tool.id.slice(connection.name.length + 1), 'effect'),
+      connection,
+      tools,
+    ),
+  );
 }
 
 export function checkListedNames(connections: Place, tools: Tool[]): void {
@@ -38,7 +53,14 @@ export function checkListedNames(connections: Place, tools: Tool[]): void {
 
 function overlaid(tool: Tool, place: Place): Tool {
   if (place.value === undefined) return tool;
-  const { description = tool.description, destructive, read_only, require = [] } = draftOf(place, Overlay);
+  const {
+    description = tool.description,
+    destructive,
+    read_only,
+    require = [],
+    dedupe,
+  } = draftOf(place, Overlay);
+  checkExpression(place.at('dedupe', 'by'), CALL_VARIABLES, [tool]);
   if (read_only && destructive)
     place.at('read_only').problem('a tool cannot be both read-only and destructive');
   else if (read_only && tool.operation.method === 'DELETE')
@@ -46,6 +68,7 @@ function overlaid(tool: Tool, place: Place): Tool {
   return {
     ...withRequired(tool, place.at('require'), require),
     description,
+    ...(dedupe && { dedupe: { by: dedupe.by, windowMs: msOf(dedupe.window) } }),
     // A read may be sent twice, so a GET that is marked destructive stops being one.
     readOnly: read_only ?? (tool.readOnly && !destructive),
     destructive: destructive ?? (tool.destructive && !read_only),

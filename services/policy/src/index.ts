@@ -3,7 +3,7 @@ import { refuseDeadCall } from '#libs/admission';
 import { preparePolicies } from '#libs/authz';
 import { CallMessage } from '#libs/contracts';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
-import { ringsOf } from '#libs/store';
+import { RedisApprovals, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { CallsController, type PolicyDeps } from './calls.controller.js';
 
@@ -27,6 +27,7 @@ export function start(env: Environment): Promise<RunningService> {
           deps: {
             snapshots,
             ringOf,
+            approvals: new RedisApprovals(context.link),
             decisions,
             claimQuota: context.settings.COUNTERFOIL_IDEMPOTENCY_KEYS_MAX,
           } satisfies PolicyDeps,

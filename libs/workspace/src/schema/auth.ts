@@ -13,7 +13,7 @@ export const HeaderText = z
   .regex(/^[ -~]*$/, 'a header takes one line of printable ASCII');
 
 // Many API keys are also valid names, and a name is printed and stored in the clear.
-const secret = SecretName.refine((name) => !looksLikeCredential(name), {
+export const secret = SecretName.refine((name) => !looksLikeCredential(name), {
   error: 'this looks like the secret itself; use the name of an environment variable, such as SHOP_TOKEN',
   when: ({ issues }) => issues.length === 0,
 }).describe('The name of a secret, never its value.');

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { Auth, HeaderName, HeaderText } from './auth.js';
+import { WebhookScheme } from '#libs/contracts';
+import { duration } from '../duration.js';
+import { Auth, HeaderName, HeaderText, secret } from './auth.js';
 import { Overlay } from './overlay.js';
 import { choiceCause, named, oneOf, section } from './parts.js';
-
-const DURATION_CAUSE = 'expected a whole number with its unit, such as 30s or 500ms';
 
 export const OpenApiConnection = section(
   {
@@ -20,12 +20,27 @@ export const OpenApiConnection = section(
       .describe('An OpenAPI document, relative to this folder. May end in .gz.'),
     auth: Auth.optional().describe('How the secret joins each request.'),
     allow_private: z.boolean().optional().describe('Allows loopback and private addresses.'),
-    timeout: z
-      .string(DURATION_CAUSE)
-      .regex(/^\d+(ms|s|m)$/, DURATION_CAUSE)
+    // Edge waits 55 s for a reply, and the ring needs the rest.
+    timeout: duration('1ms', '50s')
       .optional()
       .describe('How long the vendor may take. 30s by default, and at most 50s.'),
     headers: named(HeaderName, HeaderText).describe('Sent with every request. Not for secrets.'),
+    idempotency: section({
+      header: HeaderName.describe('Carries the receipt id on every write, such as Idempotency-Key.'),
+      window: duration('1m', '365d').describe('How long the vendor remembers a key.'),
+    })
+      .optional()
+      .describe('Only for a vendor that runs a request once for each key. A lost call is then sent again.'),
+    webhook: section({
+      scheme: WebhookScheme,
+      secret,
+      url: z
+        .string().regex(/^https?:\/\/[^\s#]+$/, 'expected an http:// or https:// URL')
+        .optional()
+        .describe('The public URL that the vendor posts to. Twilio signs it.'),
+    })
+      .optional()
+      .describe('How the vendor signs its events.'),
     tools: named(z.string(), Overlay).describe('Corrections to imported tools, by operationId.'),
   },
   ['url', 'broker_ref', 'risk', 'trust', 'decisions'],

@@ -50,3 +50,6 @@ export function choiceCause(given: unknown, known: string[], unsupported: string
 export const FormatVersion = z
   .literal(1, 'this version of Counterfoil reads "version: 1"')
   .describe('The version of this file format.');
+
+/** CEL, which is compiled in a later step. */
+export const Expression = z.string().min(1);

@@ -7,7 +7,7 @@ export const PolicyCase = section({
   agent: Name,
   tool: z.string().min(1).describe('An identity such as shop.getOrder, or a listed name.'),
   arguments: named(z.string(), z.unknown()).describe('As an agent sends them: path, query, header and body.'),
-  expect: z.enum(['allow', 'deny', 'hidden', 'invalid']),
+  expect: z.enum(['allow', 'hold', 'deny', 'hidden', 'invalid']),
   policies: z.array(z.string()).optional().describe('The ids of all the deciding policies, in any order.'),
 });
 

@@ -1,0 +1,151 @@
+import assert from 'node:assert/strict';
+import {
+  type Admitted,
+  type Allowance,
+  type ApprovalLink,
+  type ApprovalRequest,
+  type Approvals,
+  type CallMessage,
+  type Claim,
+  type Ending,
+  endingWithout,
+  type ErrorBody,
+  errorBody,
+  type Home,
+  newId,
+  type NewRequest,
+  type Ring,
+  type Snapshot,
+} from '#libs/contracts';
+import type { JsonObject } from '#libs/json';
+import { agentOf } from '#libs/route';
+import type { Cleared, Held } from './decide.js';
+import { chargeOf, limitExceeded } from './limits.js';
+import { digestOf } from './measure.js';
+import { approvalRejected, approvalRequired, linkTo, standingOf } from './standing.js';
+
+const APPROVAL_LIFETIME_MS = 24 * 60 * 60_000;
+const PENDING_APPROVALS_MAX = 1000;
+
+/** One try at getting a call what its ruling says that it needs. */
+export interface Bid {
+  ring: Ring;
+  approvals: Approvals;
+  home: Home;
+  snapshot: Snapshot;
+  call: CallMessage;
+  args: JsonObject;
+  claimQuota: number;
+  now: number;
+}
+
+export type Granted =
+  | Exclude<Admitted, { kind: 'over_limit' | 'claim_quota' | 'approval_quota' }>
+  | { kind: 'refused'; error: ErrorBody };
+
+/** Claims, spends and reserves, all or nothing. A call that lacks an approval is held instead. */
+export async function grant(bid: Bid, ruling: Cleared): Promise<Granted> {
+  if (ruling.kind === 'allowed') return permit(bid, ruling, ruling.decision, []);
+  const fingerprint = fingerprintOf(bid, ruling.decision);
+  const read = await bid.approvals.ofCall(bid.home, fingerprint);
+  const standing = standingOf(ruling.rules, read.approvals);
+  switch (standing.kind) {
+    case 'approved': {
+      const { approvals } = standing;
+      return permit(
+        bid,
+        ruling,
+        { ...ruling.decision, policies: ruling.policiesIfApproved, approvals },
+        approvals,
+      );
+    }
+    case 'rejected':
+      return hold(
+        bid,
+        ruling,
+        standing.approval.request,
+        endingWithout('denied', approvalRejected(standing.approval)),
+      );
+    case 'pending': {
+      const { request } = standing.approval;
+      return hold(bid, ruling, request, endingWithout('held', approvalRequired(request)));
+    }
+    case 'unasked': {
+      const { call, snapshot } = bid;
+      const request: ApprovalRequest = {
+        format: 1,
+        id: newId('apr'),
+        heldReceiptId: call.receiptId,
+        agent: call.agent,
+        owner: agentOf(snapshot, call.agent)?.owner,
+        tool: ruling.decision.tool.id,
+        rules: standing.rules,
+        expiresAt: read.now + (snapshot.approvalLifetimeMs ?? APPROVAL_LIFETIME_MS),
+      };
+      const asking = { request, fingerprint, read, quota: PENDING_APPROVALS_MAX };
+      return hold(bid, ruling, request, endingWithout('held', approvalRequired(request)), asking);
+    }
+  }
+}
+
+async function permit(
+  bid: Bid,
+  { shares }: Cleared,
+  allowance: Allowance,
+  approvals: ApprovalLink[],
+): Promise<Granted> {
+  const { call, ring } = bid;
+  const charges = shares.map((share) => chargeOf(share, bid.now));
+  const decision =
+    charges.length === 0
+      ? allowance
+      : { ...allowance, reserved: charges.map(({ counter, amount }) => ({ counter, amount })) };
+  // A destructive call goes by way of receipts, so that it leaves a trace even if Redis is lost.
+  const next = decision.tool.destructive
+    ? { ...call, kind: 'intent' as const, decision }
+    : { ...call, kind: 'tool_permit' as const, decision };
+  const admitted = await ring.admit(call, next, { claim: claimOf(bid, decision), approvals, charges });
+  if (admitted.kind !== 'over_limit') return withinQuota(bid, admitted);
+  const [share, charge] = [shares[admitted.charge], charges[admitted.charge]];
+  assert(share && charge, 'Redis named a charge that was not made');
+  return { kind: 'refused', error: limitExceeded(share, charge, admitted.used) };
+}
+
+async function hold(
+  bid: Bid,
+  ruling: Held,
+  request: ApprovalRequest,
+  ending: Ending,
+  asking?: NewRequest,
+): Promise<Granted> {
+  const decision = { ...ruling.decision, approvals: [linkTo(request)] };
+  const outcome = {
+    ...bid.call,
+    kind: 'outcome' as const,
+    decision,
+    ending,
+    approvalRequest: asking?.request,
+  };
+  return withinQuota(bid, await bid.ring.hold(bid.call, outcome, claimOf(bid, decision), asking));
+}
+
+function withinQuota({ claimQuota }: Bid, admitted: Exclude<Admitted, { kind: 'over_limit' }>): Granted {
+  if (admitted.kind === 'claim_quota') {
+    const message = `This workspace holds its limit of ${claimQuota} idempotency keys. Try again later.`;
+    return { kind: 'refused', error: errorBody('idempotency_quota', message) };
+  }
+  if (admitted.kind === 'approval_quota') {
+    const message = `This call needs approval, and ${PENDING_APPROVALS_MAX} of yours are already waiting. Tell the user.`;
+    return { kind: 'refused', error: errorBody('approval_quota', message) };
+  }
+  return admitted;
+}
+
+function claimOf(bid: Bid, decision: Allowance): Claim | undefined {
+  if (bid.call.idempotencyDigest === undefined && !decision.dedupe) return undefined;
+  return { fingerprint: fingerprintOf(bid, decision), quota: bid.claimQuota };
+}
+
+function fingerprintOf({ call, args }: Bid, { tool }: Allowance): string {
+  return digestOf([call.agent, tool.id, args]);
+}

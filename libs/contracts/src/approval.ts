@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { ApprovalRule } from './approval-rule.js';
+import { idSchema, Name } from './ids.js';
+
+/** Names an approval, and the held call that asked for it. */
+export const ApprovalLink = z.looseObject({ id: idSchema('apr'), heldReceiptId: idSchema('rcpt') });
+export type ApprovalLink = z.infer<typeof ApprovalLink>;
+
+/** What the first held call asks for. Stored in Redis. */
+export const ApprovalRequest = z.looseObject({
+  format: z.literal(1),
+  ...ApprovalLink.shape,
+  agent: Name,
+  /** The agent's owner when it asked. */
+  owner: Name.optional(),
+  tool: z.string(),
+  rules: z.array(ApprovalRule),
+  expiresAt: z.int(),
+});
+export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
+
+export type ApprovalState = 'pending' | 'approved' | 'rejected' | 'spent' | 'expired';
+
+export interface Approval {
+  request: ApprovalRequest;
+  state: ApprovalState;
+  /** Why it was approved or rejected. */
+  reason?: string;
+}
+
+/** The approvals of one agent's one call, as they stood at `now` by Redis's clock. */
+export interface ApprovalsRead {
+  now: number;
+  /** Changes with each new request, so that two racing calls cannot both make one. */
+  revision: string;
+  approvals: Approval[];
+}

@@ -1,0 +1,50 @@
+import type { ApprovalLink, ApprovalRequest, ApprovalsRead } from './approval.js';
+import type { Id } from './ids.js';
+
+/** The right to be the one call under an idempotency key, or under a tool's `dedupe`. */
+export interface Claim {
+  /** Binds the agent, tool and arguments. */
+  fingerprint: string;
+  /** Claims that the workspace may hold. */
+  quota: number;
+}
+
+/** An amount to add to one running total. Both figures are in ten-thousandths. */
+export interface Charge {
+  counter: string;
+  amount: number;
+  max: number;
+  /** The period that `counter` is for. */
+  from: number;
+  until: number;
+}
+
+/** All that must be had at once for a call to go ahead. */
+export interface Terms {
+  claim?: Claim;
+  approvals: ApprovalLink[];
+  charges: Charge[];
+}
+
+/** A request for approval, to be made only if the call's approvals are still as they were read. */
+export interface NewRequest {
+  request: ApprovalRequest;
+  fingerprint: string;
+  read: ApprovalsRead;
+  /** Requests that the agent may have pending. */
+  quota: number;
+}
+
+export type Admitted =
+  | { kind: 'permitted' | 'ended' }
+  /** Another delivery has already moved the call on. */
+  | { kind: 'moved_on' }
+  /** A twin is in flight. The call comes back on `calls` when that one is done. */
+  | { kind: 'parked' }
+  | { kind: 'replay' | 'conflict'; of: Id<'rcpt'>; agent: string }
+  | { kind: 'claim_quota' }
+  | { kind: 'approval_quota' }
+  | { kind: 'over_limit'; charge: number; used: number }
+  /** An approval has changed since it was read, or a period has turned. `now` is Redis's time. */
+  | { kind: 'outdated'; now: number }
+  | { kind: 'stale_snapshot' };

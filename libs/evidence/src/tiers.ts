@@ -1,0 +1,36 @@
+import { type EvidenceSource, type Finding, type Tier, Trust } from '#libs/contracts';
+
+export interface Weight {
+  trust: Trust;
+  mayVerify: boolean;
+  mayContradict: boolean;
+}
+
+/** What a source's word is worth on a connection of `tier`. `trustsWorker` is `trust: allow_connector_attested`. */
+export function weightOf(tier: Tier, source: EvidenceSource, trustsWorker = false): Weight {
+  if (source === 'webhook')
+    return { trust: 'vendor_signed', mayVerify: tier !== 'federated', mayContradict: true };
+  switch (tier) {
+    case 'native':
+      return { trust: 'gateway_observed', mayVerify: true, mayContradict: true };
+    case 'trusted_worker':
+      return { trust: 'connector_attested', mayVerify: trustsWorker, mayContradict: false };
+    case 'federated':
+      return {
+        trust: source === 'response' ? 'untrusted' : 'broker_attested',
+        mayVerify: false,
+        mayContradict: false,
+      };
+  }
+}
+
+/** What a source said, less whatever it has no standing to say. */
+export function weigh(said: Finding, { mayVerify, mayContradict }: Weight): Finding {
+  return { confirms: mayVerify, contradicts: mayContradict, inconclusive: true }[said]
+    ? said
+    : 'inconclusive';
+}
+
+export function rankOf(trust: Trust): number {
+  return Trust.options.indexOf(trust);
+}

@@ -1,0 +1,1 @@
+export { type JobHandler, JobWorkers, JobQueues } from './jobs.js';

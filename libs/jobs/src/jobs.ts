@@ -1,0 +1,113 @@
+import { Queue, Worker } from 'bullmq';
+import type { z } from 'zod';
+import { within } from '#libs/async';
+import {
+  type JobOptions,
+  type JobQueue,
+  type Logger,
+  messageOf,
+  NotReady,
+  type QueueName,
+} from '#libs/contracts';
+import type { RedisLink } from '#libs/redis';
+
+const ADD_TIMEOUT_MS = 5000;
+const CLOSE_TIMEOUT_MS = 2000;
+
+// The link reports an outage of Redis; unheard, the event would end the process.
+const ignore = (): void => undefined;
+
+function optionsOf(link: RedisLink, partition: number) {
+  return {
+    // Inside the partition's hash tag, as BullMQ's scripts need on a cluster.
+    prefix: link.keys.partition(partition, 'jobs'),
+    connection: { url: link.url, retryStrategy: (tries: number) => Math.min(tries * 50, 500) },
+  };
+}
+
+/** Adds jobs to one queue of each partition. */
+export class JobQueues<T> implements JobQueue<T> {
+  private readonly queues = new Map<number, Queue>();
+
+  constructor(
+    private readonly link: RedisLink,
+    private readonly name: QueueName,
+  ) {}
+
+  async add(partition: number, job: T, { id, delayMs, retry }: JobOptions): Promise<void> {
+    const adding = this.queueOf(partition).add(this.name, job, {
+      jobId: id,
+      delay: delayMs,
+      attempts: retry?.attemptsMax,
+      backoff: retry && { type: 'exponential', delay: retry.firstWaitMs },
+      removeOnComplete: true,
+      removeOnFail: true,
+    });
+    // BullMQ waits for ever for a first connection.
+    const added = await within(ADD_TIMEOUT_MS, adding).catch((error: unknown) => {
+      throw new NotReady('Redis cannot take a job', new Error(messageOf(error)));
+    });
+    if (!added) throw new NotReady('Redis cannot take a job');
+  }
+
+  async close(): Promise<void> {
+    await within(CLOSE_TIMEOUT_MS, Promise.all([...this.queues.values()].map((queue) => queue.close())));
+  }
+
+  private queueOf(partition: number): Queue {
+    let queue = this.queues.get(partition);
+    if (!queue) {
+      const { prefix, connection } = optionsOf(this.link, partition);
+      queue = new Queue(this.name, {
+        prefix,
+        connection: { ...connection, enableOfflineQueue: false, maxRetriesPerRequest: 0 },
+        streams: { events: { maxLen: 100 } },
+      });
+      this.queues.set(partition, queue.on('error', ignore));
+    }
+    return queue;
+  }
+}
+
+/** `signal` aborts when the service is stopping. */
+export type JobHandler<T> = (job: T, context: { partition: number; signal: AbortSignal }) => Promise<void>;
+
+interface WorkersOptions<T> {
+  link: RedisLink;
+  log: Logger;
+  name: QueueName;
+  partitions: number[];
+  schema: z.ZodType<T>;
+  concurrency: number;
+  /** A job whose worker has been silent for this long runs again. */
+  leaseMs: number;
+  handle: JobHandler<T>;
+}
+
+/** Runs the jobs of one queue of each partition, each at least once. */
+export class JobWorkers<T> {
+  private readonly stopping = new AbortController();
+  private readonly workers: Worker[];
+
+  constructor({ link, log, name, partitions, schema, concurrency, leaseMs, handle }: WorkersOptions<T>) {
+    const { signal } = this.stopping;
+    this.workers = partitions.map((partition) =>
+      new Worker(name, ({ data }) => handle(schema.parse(data), { partition, signal }), {
+        ...optionsOf(link, partition),
+        concurrency,
+        lockDuration: leaseMs,
+        stalledInterval: leaseMs,
+        maxStalledCount: 5,
+      })
+        .on('error', ignore)
+        .on('failed', (job, error) =>
+          log.warn({ queue: name, job: job?.id, cause: error.message }, 'a job failed'),
+        ),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.stopping.abort();
+    await within(CLOSE_TIMEOUT_MS, Promise.all(this.workers.map((worker) => worker.close())));
+  }
+}

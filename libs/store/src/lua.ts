@@ -1,0 +1,4 @@
+/** Sets `now`, in milliseconds by Redis's clock. */
+export const NOW = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
