@@ -12,7 +12,7 @@ export function register(program: Command): void {
 }
 
 async function listTools(file: string, { json }: { json?: boolean }): Promise<void> {
-  const { readSpec } = await import('#libs/workspace');
+  const { readSpec, withHints } = await import('#libs/workspace');
   const { importSpec } = await import('#libs/openapi');
   const { reportInvalid } = await import('../report.js');
 
@@ -24,7 +24,7 @@ async function listTools(file: string, { json }: { json?: boolean }): Promise<vo
   }
   const spec = importSpec(source.text, file);
   if (spec.problems.length > 0) {
-    reportInvalid({ problems: spec.problems, warnings: [] }, json);
+    reportInvalid({ problems: withHints(spec.problems, () => source.text), warnings: [] }, json);
     return;
   }
 

@@ -21,7 +21,7 @@ export interface Compilation {
 
 /** Does no I/O, and gives the same JSON for the same files. Each step goes on past a mistake where it can. */
 export function compileWorkspace(sources: Sources): Compilation {
-  const report = new Report();
+  const report = new Report(sources);
   const root = yamlOf(sources, WORKSPACE_FILE, report);
   if (!root) return report.listed();
 

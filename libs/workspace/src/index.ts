@@ -1,4 +1,5 @@
 export { type Compilation, compileWorkspace, secretNamesOf, workspaceNameOf } from './compile.js';
+export { withHints } from './hints.js';
 export { policyTestsOf } from './policy-tests.js';
 export { readSources } from './read-sources.js';
 export { readSpec } from './read-text.js';

@@ -23,7 +23,7 @@ export function policyTestsOf(
   sources: Sources,
   workspace: CompiledWorkspace,
 ): { tests: PolicyTest[]; problems: Problem[] } {
-  const report = new Report();
+  const report = new Report(sources);
   const files = pathsOf(sources).filter((path) => roleOf(path) === 'test');
   const tests = files.flatMap((file) => {
     const root = yamlOf(sources, file, report);

@@ -1,4 +1,5 @@
 import { formatProblem, type Problem } from '#libs/contracts';
+import { withHints } from './hints.js';
 
 const LISTED_MAX = 200;
 
@@ -7,9 +8,13 @@ export class Report {
   readonly problems: Problem[] = [];
   readonly warnings: Problem[] = [];
 
+  /** `texts` are the files that the findings are about. */
+  constructor(private readonly texts: Partial<Record<string, string>> = {}) {}
+
   /** Each finding once, in the order of its file. */
   listed(): { problems: Problem[]; warnings: Problem[] } {
-    return { problems: listed(this.problems), warnings: listed(this.warnings) };
+    const told = (found: Problem[]): Problem[] => withHints(listed(found), (file) => this.texts[file]);
+    return { problems: told(this.problems), warnings: told(this.warnings) };
   }
 }
 

@@ -1,4 +1,5 @@
 import { importSpec } from '#libs/openapi';
+import { misindentedKeyIn } from './hints.js';
 import type { Report } from './report.js';
 import { sourceOf, sourcePathOf, type Sources, SPEC_BYTES_MAX } from './sources.js';
 import type { Place } from './yaml/place.js';
@@ -31,6 +32,7 @@ export class Specs {
       spec = importSpec(source.text, path);
       this.imported.set(path, spec);
       this.report.problems.push(...spec.problems);
+      this.report.warnings.push(...misindentedKeyIn(path, source.text));
     }
     return spec.problems.length === 0 ? spec : undefined;
   }

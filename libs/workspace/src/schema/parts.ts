@@ -48,7 +48,10 @@ export function choiceCause(given: unknown, known: string[], unsupported: string
 }
 
 export const FormatVersion = z
-  .literal(1, 'this version of Counterfoil reads "version: 1"')
+  .literal(1, {
+    error: ({ input }) =>
+      input === '1' ? 'write 1 with no quotes' : 'this version of Counterfoil reads "version: 1"',
+  })
   .describe('The version of this file format.');
 
 /** CEL, which is compiled in a later step. */
