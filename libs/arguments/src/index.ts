@@ -1,1 +1,2 @@
 export { argumentProblems } from './check.js';
+export { schemaProblem } from './validator.js';
