@@ -43,7 +43,7 @@ function plainJsonOf(text: string): string {
   const enter = (offset: number): void => {
     if (++depth > DEPTH_MAX) throw new Malformed(offset, `nested more than ${DEPTH_MAX} levels deep`);
   };
-  const leave = (): void => void depth--;
+  const leave = (): number => depth--;
   visit(
     text,
     {
