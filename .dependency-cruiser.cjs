@@ -1,9 +1,10 @@
 /** The libraries that each library may import, besides `contracts`. Any other edge fails the build. */
 const MAY_IMPORT = {
-  admin: ['async', 'auth', 'sql', 'store', 'vault', 'workspace'],
+  admin: ['async', 'audit', 'auth', 'ledger', 'sql', 'store', 'vault', 'workspace'],
   admission: ['arguments', 'authz', 'cel', 'effects', 'json', 'openapi', 'route'],
   arguments: ['json'],
   async: [],
+  audit: ['evidence', 'ledger'],
   auth: [],
   authz: ['cel', 'json', 'route'],
   cel: ['json'],
@@ -20,7 +21,7 @@ const MAY_IMPORT = {
   mcp: ['json'],
   metering: ['async'],
   openapi: ['json'],
-  recording: ['async', 'evidence', 'sql'],
+  recording: ['async', 'evidence', 'ledger', 'sql'],
   redis: ['async'],
   route: [],
   runtime: ['async', 'redis', 'store', 'streams'],

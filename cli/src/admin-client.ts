@@ -1,10 +1,11 @@
-import { request } from 'undici';
+import { type Dispatcher, request } from 'undici';
 import { ErrorBody, messageOf } from '#libs/contracts';
 import { EXIT, Failure } from './exit.js';
 
 // An apply compiles whole OpenAPI documents before it answers.
 const ANSWER_TIMEOUT_MS = 180_000;
 
+type Query = Record<string, string | number | undefined>;
 type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
 
 /** The admin API said no, or could not serve the request. */
@@ -30,37 +31,56 @@ export class AdminClient {
     return new AdminClient(this.url, this.token, [workspace]);
   }
 
-  get<T>(path: string[], query: Record<string, string | number | undefined> = {}): Promise<T> {
-    const given = Object.entries(query).filter(([, value]) => value !== undefined);
-    return this.send('GET', path, undefined, Object.fromEntries(given));
+  get<T>(path: string[], query?: Query): Promise<T> {
+    return this.send('GET', path, undefined, query);
   }
 
-  async send<T>(method: Method, path: string[], body?: object, query?: object): Promise<T> {
+  async send<T>(method: Method, path: string[], body?: object, query?: Query): Promise<T> {
+    return (await this.answerOf(await this.open(method, path, body, query))) as T;
+  }
+
+  /** An answer of any length, as it arrives. */
+  async *download(path: string[], query?: Query): AsyncGenerator<Buffer> {
+    const response = await this.open('GET', path, undefined, query);
+    if (response.statusCode !== 200) await this.answerOf(response);
+    try {
+      yield* response.body;
+    } catch (error) {
+      throw new Failure(
+        `The download broke off (${causeOf(error)}). Try again; control's log has the cause.`,
+      );
+    }
+  }
+
+  private async open(
+    method: Method,
+    path: string[],
+    body?: object,
+    query: Query = {},
+  ): Promise<Dispatcher.ResponseData> {
     const segments = [...this.base, ...path];
     // A URL cannot carry these as names: they would lead to another route.
     const lost = segments.find((segment) => /^\.{0,2}$/.test(segment));
     if (lost !== undefined) throw new Failure(`"${lost}" is not a name or an id.`);
     const root = `${this.url.replace(/\/+$/, '')}/admin/v1/workspaces`;
-    let status: number, text: string;
-    try {
-      const response = await request([root, ...segments.map(encodeURIComponent)].join('/'), {
-        method,
-        query,
-        headers: {
-          authorization: `Bearer ${this.token}`,
-          ...(body && { 'content-type': 'application/json' }),
-        },
-        body: body && JSON.stringify(body),
-        headersTimeout: ANSWER_TIMEOUT_MS,
-      });
-      [status, text] = [response.statusCode, await response.body.text()];
-    } catch (error) {
-      throw new Failure(`Cannot reach the admin API at ${this.url}: ${causeOf(error)}`);
-    }
-    return this.answerOf(status, text) as T;
+    return request([root, ...segments.map(encodeURIComponent)].join('/'), {
+      method,
+      query: Object.fromEntries(Object.entries(query).filter(([, value]) => value !== undefined)),
+      headers: {
+        authorization: `Bearer ${this.token}`,
+        ...(body && { 'content-type': 'application/json' }),
+      },
+      body: body && JSON.stringify(body),
+      headersTimeout: ANSWER_TIMEOUT_MS,
+    }).catch((error: unknown) => this.unreachable(error));
   }
 
-  private answerOf(status: number, text: string): unknown {
+  private unreachable(error: unknown): never {
+    throw new Failure(`Cannot reach the admin API at ${this.url}: ${causeOf(error)}`);
+  }
+
+  private async answerOf({ statusCode: status, body }: Dispatcher.ResponseData): Promise<unknown> {
+    const text = await body.text().catch((error: unknown) => this.unreachable(error));
     if (status === 204) return undefined;
     const stranger = new Failure(`${this.url} answered ${status}, and not as Counterfoil's admin API does.`);
     let answer: { error?: unknown } | null;

@@ -1,29 +1,35 @@
 import type { Command } from 'commander';
 import type { Receipt } from '#libs/contracts';
 import type { StoredArguments } from '#libs/recording';
-import { wholeNumber } from '../options.js';
+import { type Output, save, withOutput } from '../audit/save.js';
+import { wholeNumber, withPeriod } from '../options.js';
 import { note, print, printJson } from '../output.js';
 import { formatReceipt, receiptTable } from '../receipt-view.js';
 import { type Target, withWorkspace, workspaceAt } from '../target.js';
+import { registerLedger } from './receipts-ledger.js';
 
-interface ListOptions extends Target {
+interface Filter {
   agent?: string;
   tool?: string;
   outcome?: string;
+  verification?: string;
+  vendorId?: string;
+  from?: string;
+  to?: string;
+}
+
+interface ListOptions extends Target, Filter {
   before?: number;
   limit: number;
   json?: boolean;
 }
 
 export function register(program: Command): void {
-  const receipts = program.command('receipts').description('read the receipts of tool calls');
+  const receipts = program
+    .command('receipts')
+    .description('read, export and verify the receipts of tool calls');
   withWorkspace(
-    receipts
-      .command('list')
-      .description('list receipts, newest first')
-      .option('--agent <name>', "only this agent's")
-      .option('--tool <identity>', 'only those of this tool, such as shop.createRefund')
-      .option('--outcome <outcome>', 'only succeeded, failed, unknown, not_sent, denied or held')
+    withFilter(receipts.command('list').description('list receipts, newest first'))
       .option('--limit <n>', 'how many', wholeNumber(1, 1000), 50)
       .option('--before <position>', 'go on from an earlier page', wholeNumber(0, Number.MAX_SAFE_INTEGER))
       .option('--json', 'print {receipts, nextBefore}'),
@@ -36,17 +42,43 @@ export function register(program: Command): void {
       .option('--arguments', 'with the exact arguments of the call, and the salt of their digest')
       .option('--json', 'print the receipt as JSON'),
   ).action(show);
+  withWorkspace(
+    withOutput(withFilter(receipts.command('csv').description('write every receipt that matches as CSV'))),
+  ).action(csv);
+  withWorkspace(
+    receipts
+      .command('erase')
+      .description("erase a call's stored arguments and result for good; its receipt and every proof stay")
+      .argument('<id>', "the receipt's id")
+      .option('--reason <text>', 'why; this goes into the ledger, and can never be erased'),
+  ).action(erase);
+  registerLedger(receipts);
+}
+
+function withFilter(command: Command): Command {
+  return withPeriod(
+    command
+      .option('--agent <name>', "only this agent's")
+      .option('--tool <identity>', 'only those of this tool, such as shop.createRefund')
+      .option('--outcome <outcome>', 'only succeeded, failed, unknown, not_sent, denied or held')
+      .option('--verification <state>', 'only unverified, pending, verified or contradicted')
+      .option('--vendor-id <id>', 'only those that the vendor knows by this id'),
+  );
+}
+
+function filterOf({ agent, tool, outcome, verification, vendorId, from, to }: Filter) {
+  return { agent, tool, outcome, verification, vendorId, from, to };
 }
 
 async function list(options: ListOptions): Promise<void> {
-  const { agent, tool, outcome, before, limit } = options;
+  const { before, limit } = options;
   const workspace = await workspaceAt(options);
-  const filter = { agent, tool, outcome, before, limit };
+  const filter = { ...filterOf(options), before, limit };
   const page = await workspace.get<{ receipts: Receipt[]; nextBefore?: number }>(['receipts'], filter);
   if (options.json) printJson(page);
   else if (page.receipts.length === 0) note('No receipt matches.');
   else print(receiptTable(page.receipts));
-  if (page.nextBefore) note(`For older ones, add --before ${page.nextBefore}.`);
+  if (page.nextBefore !== undefined) note(`For older ones, add --before ${page.nextBefore}.`);
 }
 
 async function show(id: string, options: Target & { arguments?: boolean; json?: boolean }): Promise<void> {
@@ -57,4 +89,13 @@ async function show(id: string, options: Target & { arguments?: boolean; json?: 
   };
   if (options.json) printJson(receipt);
   else print(formatReceipt(receipt));
+}
+
+async function csv(options: Target & Filter & Output): Promise<void> {
+  await save((await workspaceAt(options)).download(['receipts.csv'], filterOf(options)), options);
+}
+
+async function erase(id: string, options: Target & { reason?: string }): Promise<void> {
+  await (await workspaceAt(options)).send('POST', ['receipts', id, 'erase'], { reason: options.reason });
+  print(`The arguments and result of ${id} are erased, and the ledger says so.`);
 }

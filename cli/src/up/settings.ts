@@ -26,7 +26,7 @@ const HOLDERS: [RegExp, ServiceName[] | 'all'][] = [
   [/^COUNTERFOIL_(ADMIN_TOKEN|VAULT_RECIPIENT)$/, ['control']],
   [/^COUNTERFOIL_SERVICE_SECRET$/, ['edge', 'control']],
   [/^COUNTERFOIL_VAULT_IDENTITY$/, ['dispatch']],
-  [/^COUNTERFOIL_(SIGNING|STORAGE)_KEY$/, ['receipts']],
+  [/^COUNTERFOIL_((SIGNING|STORAGE)_KEY|WITNESS\w*)$/, ['receipts']],
   [/^(DATABASE_URL|PG[A-Z_]+)$/, ['receipts', 'meter', 'control']],
   [/^(COUNTERFOIL_\w+|REDIS_URL)$/, 'all'],
   [/^(PATH|HOME|USER|TMPDIR|TZ|LANG|SSL_CERT_(FILE|DIR)|NODE_(ENV|OPTIONS|EXTRA_CA_CERTS))$/, 'all'],

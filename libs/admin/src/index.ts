@@ -1,4 +1,6 @@
 export { Admin, type Applied } from './admin.js';
+export { bundleLedger } from './ledger-bundle.js';
 export { exportLedger } from './ledger-export.js';
+export { receiptsCsv } from './receipts-csv.js';
 export { Relay } from './relay.js';
 export { type Tables, tablesOf } from './tables.js';

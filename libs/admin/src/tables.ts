@@ -3,6 +3,7 @@ import {
   type Database,
   type KeyRow,
   KeyTable,
+  LedgerProofs,
   LedgerReader,
   Outbox,
   SecretTable,
@@ -20,6 +21,7 @@ export function tablesOf(database: Database) {
     secrets: new SecretTable(database),
     outbox: new Outbox(database),
     ledger: new LedgerReader(database),
+    proofs: new LedgerProofs(database),
     usage: new UsageTable(database),
   };
 }

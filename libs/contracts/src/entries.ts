@@ -59,6 +59,30 @@ export interface ReplayEntry extends AboutCall {
   receivedAt: string;
 }
 
+/** The call's stored arguments and result were erased on request. */
+export interface ErasureEntry extends AboutCall {
+  kind: 'erasure';
+  by: string;
+  reason?: string;
+}
+
+/** Retention erased the stored arguments and results of every call that begins below position `below`. */
+export interface ExpiryEntry extends EntryHead {
+  kind: 'expiry';
+  below: number;
+  keptDays: number;
+}
+
+/** From here on, checkpoints are signed by the verifier key `to`. */
+export interface RotationEntry extends EntryHead {
+  kind: 'rotation';
+  by: string;
+  from: string;
+  to: string;
+  /** A note in which the old key vouches for the new. There is none if the old key was lost. */
+  handover?: string;
+}
+
 export interface ChangeEntry extends EntryHead {
   kind: 'change';
   by: string;
@@ -73,10 +97,11 @@ export type CallEntry =
   | EvidenceEntry
   | ChecksEndedEntry
   | ResolutionEntry
-  | ReplayEntry;
+  | ReplayEntry
+  | ErasureEntry;
 
 /** A leaf of the ledger is one of these as RFC 8785 JSON. */
-export type Entry = CallEntry | ChangeEntry;
+export type Entry = CallEntry | ChangeEntry | ExpiryEntry | RotationEntry;
 
 export interface Positioned<E extends Entry = Entry> {
   position: number;

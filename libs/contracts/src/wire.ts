@@ -157,6 +157,21 @@ export const QueryMessage = z.discriminatedUnion('kind', [
   z.looseObject({ ...head, kind: z.literal('receipt'), workspace: Name, receiptId: idSchema('rcpt') }),
   z.looseObject({ ...head, kind: z.literal('arguments'), workspace: Name, receiptId: idSchema('rcpt') }),
   z.looseObject({ ...head, kind: z.literal('ledger_head'), workspace: Name }),
+  z.looseObject({
+    ...head,
+    kind: z.literal('erase'),
+    workspace: Name,
+    receiptId: idSchema('rcpt'),
+    by: z.string(),
+    reason: z.string().optional(),
+  }),
+  z.looseObject({
+    ...head,
+    kind: z.literal('rotate_key'),
+    workspace: Name,
+    by: z.string(),
+    lost: z.boolean(),
+  }),
 ]);
 export type QueryMessage = z.infer<typeof QueryMessage>;
 

@@ -1,44 +1,20 @@
-import {
-  createHash,
-  createPrivateKey,
-  createPublicKey,
-  type KeyObject,
-  randomBytes,
-  sign,
-} from 'node:crypto';
+import { fromBase64, type Signer, textOf } from './note.js';
+import type { TreeHead } from './proof.js';
+import { HASH_BYTES } from './tree.js';
 
-const ED25519 = Buffer.of(1);
-const PKCS8_BEFORE_SEED = Buffer.from('302e020100300506032b657004220420', 'hex');
-
-/** An Ed25519 seed, in base64. */
-export function generateSigningKey(): string {
-  return randomBytes(32).toString('base64');
+/** A C2SP tlog-checkpoint, read but not yet checked against any key. */
+export interface Checkpoint extends TreeHead {
+  origin: string;
+  note: string;
 }
 
-/** Signs C2SP tlog-checkpoint notes. The key's name is the log's origin. */
-export class Signer {
-  readonly #privateKey: KeyObject;
-  readonly #typedPublicKey: Buffer;
+export function signCheckpoint(signer: Signer, origin: string, { size, root }: TreeHead): string {
+  return signer.note(origin, `${origin}\n${size}\n${root.toString('base64')}\n`);
+}
 
-  constructor(signingKey: string) {
-    const key = Buffer.concat([PKCS8_BEFORE_SEED, Buffer.from(signingKey, 'base64')]);
-    this.#privateKey = createPrivateKey({ key, format: 'der', type: 'pkcs8' });
-    const publicKey = createPublicKey(this.#privateKey).export({ format: 'der', type: 'spki' }).subarray(-32);
-    this.#typedPublicKey = Buffer.concat([ED25519, publicKey]);
-  }
-
-  /** The C2SP signed-note verifier key. */
-  vkey(origin: string): string {
-    return `${origin}+${this.#keyId(origin).toString('hex')}+${this.#typedPublicKey.toString('base64')}`;
-  }
-
-  checkpoint(origin: string, size: number, root: Buffer): string {
-    const text = `${origin}\n${size}\n${root.toString('base64')}\n`;
-    const signature = Buffer.concat([this.#keyId(origin), sign(null, Buffer.from(text), this.#privateKey)]);
-    return `${text}\n\u2014 ${origin} ${signature.toString('base64')}\n`;
-  }
-
-  #keyId(origin: string): Buffer {
-    return createHash('sha256').update(`${origin}\n`).update(this.#typedPublicKey).digest().subarray(0, 4);
-  }
+export function checkpointOf(note: string): Checkpoint | undefined {
+  const [, origin, size, encoded] = /^(\S+)\n(0|[1-9]\d{0,14})\n(\S+)\n/.exec(textOf(note)) ?? [];
+  const root = fromBase64(encoded ?? '');
+  if (origin === undefined || root?.length !== HASH_BYTES) return undefined;
+  return { origin, size: Number(size), root, note };
 }

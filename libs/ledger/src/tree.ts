@@ -33,8 +33,15 @@ export function appendLeaf(tree: Tree, leaf: string | Buffer): Buffer[] {
   return completed;
 }
 
-export function rootOf({ frontier }: Tree): Buffer {
+export function rootOf({ frontier }: Pick<Tree, 'frontier'>): Buffer {
   return frontier.length === 0
     ? createHash('sha256').digest()
     : frontier.reduceRight((right, left) => nodeHash(left, right));
+}
+
+/** Splits hashes that were stored end to end. */
+export function hashesIn(bytes: Buffer): Buffer[] {
+  return Array.from({ length: bytes.length / HASH_BYTES }, (_, at) =>
+    bytes.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES),
+  );
 }

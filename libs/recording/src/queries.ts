@@ -1,13 +1,13 @@
-import type { QueryMessage, Receipt } from '#libs/contracts';
-import type { LedgerHead } from '#libs/sql';
+import { entryIdOf, type QueryMessage, type Receipt } from '#libs/contracts';
+import type { KeyRotation, LedgerHead } from '#libs/sql';
 import type { RecordingDeps } from './record.js';
 import type { StoredArguments } from './strongbox.js';
 
 /** Gives `null` where there is no such thing. The asker decides who may see the answer. */
 export async function answerQuery(
-  { reader, writer, strongbox }: RecordingDeps,
+  { reader, writer, commits, strongbox }: RecordingDeps,
   query: QueryMessage,
-): Promise<Receipt | StoredArguments | LedgerHead | null> {
+): Promise<Receipt | StoredArguments | LedgerHead | KeyRotation | null> {
   switch (query.kind) {
     case 'receipt':
       return (await reader.receipt(query.workspace, query.receiptId)) ?? null;
@@ -17,5 +17,13 @@ export async function answerQuery(
     }
     case 'ledger_head':
       return (await writer.append(query.workspace, [])).head;
+    case 'erase': {
+      const { workspace, receiptId, by, reason } = query;
+      const entryId = entryIdOf(receiptId, 'erasure');
+      const entry = { format: 1, kind: 'erasure', entryId, workspace, receiptId, by, reason } as const;
+      return (await commits.commit({ entry })) ?? null;
+    }
+    case 'rotate_key':
+      return writer.rotateKey(query.workspace, query.by, query.lost);
   }
 }

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { digestOf, SALT_BYTES } from '#libs/ledger';
 
 const FORMAT = 1;
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
-const SALT_BYTES = 16;
 
 export interface Place {
   workspace: string;
@@ -34,7 +34,7 @@ export class Strongbox {
   /** The salt is derived, so every entry about a call, on any replica, has the same digest. */
   sealArguments(place: Place, text: string): { digest: string; sealed: Buffer } {
     const salt = this.#derive('salt', place).subarray(0, SALT_BYTES);
-    const digest = `sha256:${createHash('sha256').update(salt).update(text).digest('hex')}`;
+    const digest = digestOf(salt, text);
     return { digest, sealed: this.#seal('arguments', place, Buffer.concat([salt, Buffer.from(text)])) };
   }
 

@@ -112,6 +112,8 @@ function sqliteAt(path: string): SqliteDialect {
       database = new SQLite(path, { timeout: LOCK_WAIT_MS });
       database.pragma('journal_mode = WAL');
       database.pragma('synchronous = FULL');
+      // Erased arguments must not linger in free pages.
+      database.pragma('secure_delete = ON');
       return Promise.resolve(database);
     } catch (error) {
       database?.close();

@@ -1,7 +1,9 @@
 export { Database } from './database.js';
 export { type KeyRow, KeyTable } from './keys.js';
-export { type Addition, LedgerWriter } from './ledger-writer.js';
-export { type LedgerHead, LedgerReader, type ReceiptFilter } from './ledger-reader.js';
+export { type Addition, type KeyRotation, LedgerWriter } from './ledger-writer.js';
+export { LedgerProofs, type Proven } from './ledger-proofs.js';
+export { type LedgerHead, LedgerReader } from './ledger-reader.js';
+export type { ReceiptFilter } from './ledger-search.js';
 export { type OutboxItem, Outbox } from './outbox.js';
 export { SecretTable } from './secrets.js';
 export { UsageTable } from './usage.js';

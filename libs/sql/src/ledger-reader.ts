@@ -1,7 +1,16 @@
-import { type CallEntry, entryIdOf, type Id, type Positioned, type Receipt } from '#libs/contracts';
+import {
+  type CallEntry,
+  type Entry,
+  entryIdOf,
+  type Id,
+  type Positioned,
+  type Receipt,
+} from '#libs/contracts';
 import { foldReceipt } from '#libs/evidence';
+import { readLeaf } from '#libs/ledger';
 import type { Database } from './database.js';
-import { searchable, type Sql } from './tables.js';
+import { type ReceiptFilter, searchQuery } from './ledger-search.js';
+import type { Sql } from './tables.js';
 
 const EXPORT_PAGE_SIZE = 1000;
 
@@ -11,13 +20,54 @@ export interface LedgerHead {
   vkey: string;
 }
 
-export interface ReceiptFilter {
-  agent?: string;
-  tool?: string;
-  outcome?: string;
-  /** Only receipts that begin before this ledger position. */
-  before?: number;
-  limit: number;
+type Topic = 'rotation' | 'expiry' | `snapshot:${number}`;
+
+interface Reach {
+  /** Only entries below this position. */
+  below: number;
+  newest?: number;
+}
+
+export function topicOf(entry: Entry): Topic | null {
+  if (entry.kind === 'rotation' || entry.kind === 'expiry') return entry.kind;
+  const applies = entry.kind === 'change' && entry.change.action === 'workspace_applied';
+  return applies ? `snapshot:${entry.change.snapshotVersion as number}` : null;
+}
+
+/** The entries on one topic, in ledger order. */
+export async function entriesOn<E extends Exclude<Entry, CallEntry>>(
+  db: Sql,
+  workspace: string,
+  topic: Topic,
+  { below, newest = Number.MAX_SAFE_INTEGER }: Reach,
+): Promise<Positioned<E>[]> {
+  const rows = await db
+    .selectFrom('ledger_entries')
+    .select(['position', 'leaf'])
+    .where('workspace', '=', workspace)
+    .where('topic', '=', topic)
+    .where('position', '<', below)
+    .orderBy('position', 'desc')
+    .limit(newest)
+    .execute();
+  return rows.reverse().map(({ position, leaf }) => ({ position, entry: readLeaf(leaf).entry as E }));
+}
+
+/** How many of the first `size` entries were recorded before `time`, by binary search. */
+export async function positionAt(db: Sql, workspace: string, size: number, time: string): Promise<number> {
+  let [low, high] = [0, size];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const { leaf } = await db
+      .selectFrom('ledger_entries')
+      .select('leaf')
+      .where('workspace', '=', workspace)
+      .where('position', '=', middle)
+      .executeTakeFirstOrThrow();
+    if (readLeaf(leaf).stamp.at < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 /** The entries about each of `receiptIds`, in ledger order. */
@@ -36,7 +86,7 @@ export async function entriesAbout(
     .execute();
   // Sorted here: ORDER BY tempts SQLite to walk the whole workspace by position.
   for (const { position, leaf } of rows.sort((a, b) => a.position - b.position)) {
-    const entry = JSON.parse(leaf) as CallEntry;
+    const entry = readLeaf(leaf).entry as CallEntry;
     found.get(entry.receiptId)?.push({ position, entry });
   }
   return found;
@@ -55,9 +105,31 @@ export class LedgerReader {
     );
   }
 
-  /** The first `size` leaves, a page at a time. */
-  async *leaves(workspace: string, size: number): AsyncGenerator<string[]> {
-    for (let from = 0; from < size; from += EXPORT_PAGE_SIZE) {
+  heads(): Promise<{ workspace: string; checkpoint: string }[]> {
+    return this.database.run((db) =>
+      db.selectFrom('ledger_heads').select(['workspace', 'checkpoint']).execute(),
+    );
+  }
+
+  entriesAbout(workspace: string, receiptIds: string[]): Promise<Map<string, Positioned<CallEntry>[]>> {
+    return this.database.run((db) => entriesAbout(db, workspace, receiptIds));
+  }
+
+  entriesOn<E extends Exclude<Entry, CallEntry>>(
+    workspace: string,
+    topic: Topic,
+    reach: Reach,
+  ): Promise<Positioned<E>[]> {
+    return this.database.run((db) => entriesOn<E>(db, workspace, topic, reach));
+  }
+
+  positionAt(workspace: string, size: number, time: string): Promise<number> {
+    return this.database.run((db) => positionAt(db, workspace, size, time));
+  }
+
+  /** The leaves below position `size`, a page at a time. */
+  async *leaves(workspace: string, size: number, start = 0): AsyncGenerator<string[]> {
+    for (let from = start; from < size; from += EXPORT_PAGE_SIZE) {
       const rows = await this.database.run((db) =>
         db
           .selectFrom('ledger_entries')
@@ -89,12 +161,7 @@ export class LedgerReader {
   /** Newest first. */
   receipts(workspace: string, filter: ReceiptFilter): Promise<Receipt[]> {
     return this.database.run(async (db) => {
-      let query = db.selectFrom('receipts').select('id').where('workspace', '=', workspace);
-      for (const column of ['agent', 'tool', 'outcome'] as const) {
-        if (filter[column] !== undefined) query = query.where(column, '=', searchable(filter[column]));
-      }
-      if (filter.before !== undefined) query = query.where('position', '<', filter.before);
-      const rows = await query.orderBy('position', 'desc').limit(filter.limit).execute();
+      const rows = await searchQuery(db, workspace, filter).execute();
       const entries = await entriesAbout(
         db,
         workspace,

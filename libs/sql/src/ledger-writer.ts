@@ -1,12 +1,14 @@
-import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
-import type { CallEntry, Entry, Positioned, Receipt } from '#libs/contracts';
+import type { CallEntry, Entry, Positioned, Receipt, RotationEntry } from '#libs/contracts';
 import { endingEntryOf, foldReceipt } from '#libs/evidence';
-import { appendLeaf, HASH_BYTES, leafOf, rootOf, type Signer, type Tree } from '#libs/ledger';
+import { readLeaf } from '#libs/ledger';
 import type { Database } from './database.js';
-import { entriesAbout, type LedgerHead } from './ledger-reader.js';
+import { dueToExpire, erase } from './ledger-erasure.js';
+import { entriesAbout, entriesOn, type LedgerHead } from './ledger-reader.js';
+import { indexVendorIds } from './ledger-search.js';
+import { LedgerTip, type Signing } from './ledger-tip.js';
 import { searchable, type Sql, type Tables } from './tables.js';
 
+const DAY_MS = 24 * 60 * 60_000;
 const SWEEP_SIZE = 1000;
 
 /** An entry, and what is kept beside it. */
@@ -15,6 +17,8 @@ export interface Addition {
   /** Kept from the first entry about a call. */
   sealedArguments?: Buffer;
   sealedResult?: { sealed: Buffer; expiresAt: number };
+  /** The id of what the call made or changed. It can be searched for, but is no part of the entry. */
+  vendorObjectId?: string;
   /** Writes to other tables, made in the same transaction and only if the entry is new. */
   alongside?: Write;
 }
@@ -23,10 +27,15 @@ export type Write = (db: Sql) => Promise<unknown>;
 
 type CallAddition = Addition & { entry: CallEntry };
 
+export type KeyRotation =
+  | { kind: 'rotated'; from: string; to: string; handedOver: boolean }
+  | { kind: 'no_new_key' }
+  | { kind: 'old_key_missing' };
+
 export class LedgerWriter {
   constructor(
     private readonly database: Database,
-    private readonly signer: Signer,
+    private readonly signing: Signing,
   ) {}
 
   /**
@@ -38,12 +47,7 @@ export class LedgerWriter {
     additions: Addition[],
   ): Promise<{ head: LedgerHead; receipts: Map<string, Receipt> }> {
     return this.database.transaction(async (db) => {
-      const { origin, size, frontier, vkey } = await this.lockHead(db, workspace);
-      assert(
-        vkey === this.signer.vkey(origin),
-        `the ledger of ${workspace} was begun with another signing key`,
-      );
-      const tree: Tree = { size, frontier: hashesIn(frontier) };
+      const tip = await LedgerTip.lock(db, workspace, this.signing);
       const receiptIds = [...new Set(additions.filter(isAboutCall).map(({ entry }) => entry.receiptId))];
       const history = await entriesAbout(db, workspace, receiptIds);
       const seen = new Set([...history.values()].flat().map(({ entry }) => entry.entryId));
@@ -54,42 +58,67 @@ export class LedgerWriter {
       ))
         seen.add(entryId);
 
-      const rows: Tables['ledger_entries'][] = [];
       const fresh: CallAddition[] = [];
       for (const addition of additions) {
         const { entry } = addition;
         if (seen.has(entry.entryId)) continue;
         if (addition.alongside) await addition.alongside(db);
         seen.add(entry.entryId);
-        const position = tree.size;
-        const leaf = leafOf(entry);
-        const receiptId = isAboutCall(addition) ? addition.entry.receiptId : null;
-        rows.push({
-          workspace,
-          position,
-          entry_id: entry.entryId,
-          receipt_id: receiptId,
-          leaf,
-          hashes: Buffer.concat(appendLeaf(tree, leaf)),
-        });
+        const { position, leaf } = tip.push(entry);
         if (!isAboutCall(addition)) continue;
         // From the leaf, so that the receipt given now is the one that is read later.
-        history.get(addition.entry.receiptId)?.push({ position, entry: JSON.parse(leaf) as CallEntry });
+        history.get(addition.entry.receiptId)?.push({ position, entry: readLeaf(leaf).entry as CallEntry });
         fresh.push(addition);
       }
 
       const receipts = new Map<string, Receipt>();
       for (const receipt of [...history.values()].map(foldReceipt))
         if (receipt) receipts.set(receipt.id, receipt);
-      if (rows.length > 0) await db.insertInto('ledger_entries').values(rows).execute();
       await keepBeside(db, workspace, fresh, history, receipts);
-      const checkpoint = this.signer.checkpoint(origin, tree.size, rootOf(tree));
-      await db
-        .updateTable('ledger_heads')
-        .set({ size: tree.size, frontier: Buffer.concat(tree.frontier), checkpoint })
-        .where('workspace', '=', workspace)
-        .execute();
-      return { head: { size: tree.size, checkpoint, vkey }, receipts };
+      await indexVendorIds(db, fresh, receipts);
+      // Erased again with each later entry, so that an answer still on its way is not kept either.
+      const erased = receiptIds.filter((id) =>
+        history.get(id)?.some(({ entry }) => entry.kind === 'erasure'),
+      );
+      await erase(db, workspace, erased);
+      return { head: await tip.seal(), receipts };
+    });
+  }
+
+  /** Passes the ledger to the last of the signing keys that it has never used. */
+  rotateKey(workspace: string, by: string, lost = false): Promise<KeyRotation> {
+    return this.database.transaction(async (db) => {
+      const tip = await LedgerTip.lock(db, workspace, this.signing);
+      const { vkey: from, signer: old } = tip;
+      const past = await entriesOn<RotationEntry>(db, workspace, 'rotation', { below: tip.storedSize });
+      const used = [from, ...past.map(({ entry }) => entry.from)];
+      const next = this.signing.signers.findLast((signer) => !used.some((vkey) => signer.owns(vkey)));
+      if (!old && !(lost && next)) return { kind: next ? 'old_key_missing' : 'no_new_key' };
+      if (next) tip.rotate(next, by);
+      const { vkey: to } = await tip.seal();
+      return next ? { kind: 'rotated', from, to, handedOver: old !== undefined } : { kind: 'no_new_key' };
+    });
+  }
+
+  /** Erases the arguments and results of one batch of calls older than `keptDays`. Gives how many. */
+  expire(workspace: string, keptDays: number): Promise<number> {
+    return this.database.transaction(async (db) => {
+      const tip = await LedgerTip.lock(db, workspace, this.signing);
+      // By the clock, which an entry's time may be ahead of.
+      const cutoff = new Date((this.signing.now ?? Date.now)() - keptDays * DAY_MS).toISOString();
+      const due = await dueToExpire(db, workspace, tip.storedSize, cutoff);
+      const last = due.at(-1);
+      if (last) {
+        const below = last.position + 1;
+        tip.push({ format: 1, kind: 'expiry', entryId: `expiry:${below}`, workspace, below, keptDays });
+        await erase(
+          db,
+          workspace,
+          due.map(({ id }) => id),
+        );
+      }
+      await tip.seal();
+      return due.length;
     });
   }
 
@@ -116,36 +145,10 @@ export class LedgerWriter {
       deleted = Number(numDeletedRows);
     }
   }
-
-  // An upsert, because it takes the lock in both databases, and begins the ledger if there is none.
-  private lockHead(db: Sql, workspace: string): Promise<Tables['ledger_heads']> {
-    const origin = `counterfoil/${workspace}/${randomBytes(8).toString('hex')}`;
-    return db
-      .insertInto('ledger_heads')
-      .values({
-        workspace,
-        origin,
-        size: 0,
-        frontier: Buffer.alloc(0),
-        checkpoint: '',
-        vkey: this.signer.vkey(origin),
-      })
-      .onConflict((conflict) =>
-        conflict.column('workspace').doUpdateSet((row) => ({ size: row.ref('ledger_heads.size') })),
-      )
-      .returningAll()
-      .executeTakeFirstOrThrow();
-  }
 }
 
 function isAboutCall(addition: Addition): addition is CallAddition {
   return 'receiptId' in addition.entry;
-}
-
-function hashesIn(bytes: Buffer): Buffer[] {
-  return Array.from({ length: bytes.length / HASH_BYTES }, (_, at) =>
-    bytes.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES),
-  );
 }
 
 async function knownAmong(db: Sql, workspace: string, additions: Addition[]): Promise<string[]> {
@@ -182,7 +185,7 @@ async function keepBeside(
       });
     const receipt = receipts.get(id);
     if (!receipt) continue;
-    const { agent, tool, outcome, verification, vendorRequestId, positions } = receipt;
+    const { agent, tool, outcome, verification, positions } = receipt;
     folds.set(id, {
       workspace,
       id,
@@ -191,7 +194,6 @@ async function keepBeside(
       tool: searchable(tool),
       outcome,
       verification,
-      vendor_request_id: vendorRequestId === undefined ? null : searchable(vendorRequestId),
       received_at: Date.parse(receipt.receivedAt),
       sealed_arguments: folds.get(id)?.sealed_arguments ?? sealedArguments ?? null,
     });
@@ -204,7 +206,6 @@ async function keepBeside(
         conflict.columns(['workspace', 'id']).doUpdateSet((row) => ({
           outcome: row.ref('excluded.outcome'),
           verification: row.ref('excluded.verification'),
-          vendor_request_id: row.ref('excluded.vendor_request_id'),
         })),
       )
       .execute();

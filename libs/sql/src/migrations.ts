@@ -53,11 +53,14 @@ async function createTables(db: Sql, dialect: Dialect): Promise<void> {
       .addColumn('frontier', bytes, required)
       .addColumn('checkpoint', 'text', required)
       .addColumn('vkey', 'text', required)
+      .addColumn('last_hash', 'text', required)
+      .addColumn('last_at', 'text', required)
       .addPrimaryKeyConstraint('ledger_heads_pk', ['workspace']),
     scoped('ledger_entries')
       .addColumn('position', 'bigint', required)
       .addColumn('entry_id', 'text', required)
       .addColumn('receipt_id', 'text')
+      .addColumn('topic', 'text')
       .addColumn('leaf', 'text', required)
       .addColumn('hashes', bytes, required)
       .addPrimaryKeyConstraint('ledger_entries_pk', ['workspace', 'position'])
@@ -66,6 +69,11 @@ async function createTables(db: Sql, dialect: Dialect): Promise<void> {
       .createIndex('ledger_entries_by_receipt')
       .on('ledger_entries')
       .columns(['workspace', 'receipt_id']),
+    db.schema
+      .createIndex('ledger_entries_by_topic')
+      .on('ledger_entries')
+      .columns(['workspace', 'topic', 'position'])
+      .where('topic', 'is not', null),
     scoped('receipts')
       .addColumn('id', 'text', required)
       .addColumn('position', 'bigint', required)
@@ -73,11 +81,22 @@ async function createTables(db: Sql, dialect: Dialect): Promise<void> {
       .addColumn('tool', 'text', required)
       .addColumn('outcome', 'text', required)
       .addColumn('verification', 'text', required)
-      .addColumn('vendor_request_id', 'text')
       .addColumn('received_at', 'bigint', required)
       .addColumn('sealed_arguments', bytes)
       .addPrimaryKeyConstraint('receipts_pk', ['workspace', 'id']),
     db.schema.createIndex('receipts_in_order').on('receipts').columns(['workspace', 'position']),
+    ...[[], ['agent'], ['tool'], ['outcome'], ['verification']].map((filter) =>
+      db.schema
+        .createIndex(`receipts_by_${filter[0] ?? 'time'}`)
+        .on('receipts')
+        .columns(['workspace', ...filter, 'received_at', 'position']),
+    ),
+    scoped('vendor_ids')
+      .addColumn('digest', 'text', required)
+      .addColumn('received_at', 'bigint', required)
+      .addColumn('position', 'bigint', required)
+      .addColumn('id', 'text', required)
+      .addPrimaryKeyConstraint('vendor_ids_pk', ['workspace', 'digest', 'received_at', 'position']),
     scoped('results')
       .addColumn('receipt_id', 'text', required)
       .addColumn('sealed', bytes, required)

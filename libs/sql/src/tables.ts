@@ -32,6 +32,9 @@ export interface Tables {
     frontier: Buffer;
     checkpoint: string;
     vkey: string;
+    /** For the next leaf's stamp. Both are empty until there is a leaf. */
+    last_hash: string;
+    last_at: string;
   };
   /** `hashes` holds the root of each perfect subtree that ends at this leaf, lowest first. */
   ledger_entries: {
@@ -39,6 +42,8 @@ export interface Tables {
     position: number;
     entry_id: string;
     receipt_id: string | null;
+    /** Marks the few entries that are looked up by what they are. */
+    topic: string | null;
     leaf: string;
     hashes: Buffer;
   };
@@ -51,10 +56,11 @@ export interface Tables {
     tool: string;
     outcome: string;
     verification: string;
-    vendor_request_id: string | null;
     received_at: number;
     sealed_arguments: Buffer | null;
   };
+  /** Leads from the digest of a vendor's id to receipt `id`. */
+  vendor_ids: { workspace: string; digest: string; received_at: number; position: number; id: string };
   results: { workspace: string; receipt_id: string; sealed: Buffer; expires_at: number };
   usage_daily: {
     workspace: string;
@@ -71,7 +77,10 @@ export interface Tables {
 export type Sql = Kysely<Tables>;
 export type Dialect = 'sqlite' | 'postgres';
 
-/** Outside text as a search column holds it. PostgreSQL refuses NUL; the leaf keeps it, escaped. */
+// Longer than any tool's identity, and well within what PostgreSQL can index.
+const SEARCHABLE_LENGTH_MAX = 300;
+
+/** Outside text as a search column holds it. PostgreSQL refuses NUL; the leaf keeps it all, escaped. */
 export function searchable(text: string): string {
-  return text.replaceAll('\0', '\uFFFD').toWellFormed();
+  return text.slice(0, SEARCHABLE_LENGTH_MAX).replaceAll('\0', '\uFFFD').toWellFormed();
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { Admin, Tables } from '#libs/admin';
 import { bearerOf, isServiceToken, sameToken } from '#libs/auth';
-import { Refusal } from '#libs/contracts';
+import { type Logger, Refusal } from '#libs/contracts';
 import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
 
@@ -12,6 +12,7 @@ export interface ControlDeps {
   admin: Admin;
   tables: Tables;
   client: StreamsClient;
+  log: Logger;
 }
 
 /** Checks the caller before any of the body is read. A route that is not internal is for the admin. */

@@ -15,6 +15,7 @@ import { StreamsClient } from '#libs/streams';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { LedgerController } from './ledger.controller.js';
+import { ReceiptsController } from './receipts.controller.js';
 import { WorkspacesController } from './workspaces.controller.js';
 
 const RELAY_EVERY_MS = 1000;
@@ -66,8 +67,8 @@ export function start(env: Environment): Promise<RunningService> {
           partitionCount: partitions.length,
         });
         return {
-          controllers: [WorkspacesController, LedgerController, InternalController],
-          deps: { admin, tables, client } satisfies ControlDeps,
+          controllers: [WorkspacesController, ReceiptsController, LedgerController, InternalController],
+          deps: { admin, tables, client, log: context.log } satisfies ControlDeps,
           checks: { relay: await keepRelaying(relay, context) },
           hooks: (fastify) =>
             guardRoutes(fastify, {

@@ -1,15 +1,12 @@
 import { Counter } from 'prom-client';
-import { repeat } from '#libs/async';
 import { OutcomeMessage, QueryMessage } from '#libs/contracts';
-import { Signer } from '#libs/ledger';
 import { GroupCommit, Strongbox } from '#libs/recording';
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
 import { Database, LedgerReader, LedgerWriter } from '#libs/sql';
 import { ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { LedgerController, type ReceiptsDeps } from './ledger.controller.js';
-
-const SWEEP_EVERY_MS = 60_000;
+import { keepUp, ledgerSettings, signingOf } from './upkeep.js';
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
@@ -18,23 +15,20 @@ export function start(env: Environment): Promise<RunningService> {
       defaultPort: 8084,
       settings: {
         DATABASE_URL: setting.databaseUrl,
-        COUNTERFOIL_SIGNING_KEY: setting.key32,
+        ...ledgerSettings,
         COUNTERFOIL_STORAGE_KEY: setting.key32,
       },
-      build({ settings, link, log, metrics, onStop }) {
+      build(context) {
+        const { settings, link, metrics, onStop } = context;
         const database = Database.open(settings.DATABASE_URL);
         onStop(() => database.close());
-        const writer = new LedgerWriter(database, new Signer(settings.COUNTERFOIL_SIGNING_KEY));
-        const sweeping = repeat(
-          SWEEP_EVERY_MS,
-          () => writer.sweepResults(Date.now()),
-          (err) => log.warn({ err }, 'sweeping old results failed'),
-        );
-        onStop(() => sweeping.stop());
+        const writer = new LedgerWriter(database, signingOf(settings));
+        const reader = new LedgerReader(database);
+        keepUp({ reader, writer }, settings, context);
         const deps: ReceiptsDeps = {
           ringOf: ringsOf(link),
           writer,
-          reader: new LedgerReader(database),
+          reader,
           commits: new GroupCommit(writer),
           strongbox: new Strongbox(settings.COUNTERFOIL_STORAGE_KEY),
           receipts: new Counter({
