@@ -6,7 +6,7 @@ import { Subject, TooLarge } from './subject.js';
 import { validatorOf } from './validator.js';
 
 const CPU_MS_BASE = 250;
-const VALUES_PER_CPU_MS = 500;
+const VALUES_PER_CPU_MS = 200;
 /** Up to these, a schema with no pattern and no reference is sure to be quick. */
 const QUICK_VALUES_MAX = 1000;
 const QUICK_CHARACTERS_MAX = 64 * 1024;

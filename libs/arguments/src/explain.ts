@@ -13,8 +13,16 @@ export function explain(errors: ErrorObject[]): string[] {
 }
 
 function faultsOf(failures: Failure[]): Fault[] {
-  // These only sum up the errors before them.
-  const telling = failures.filter(({ error }) => error.keyword !== 'if' && error.propertyName === undefined);
+  // Ajv also reports the `if` around a fault, the trial of a name, and each item that `contains` passed over.
+  const searches = new Set(
+    failures.flatMap(({ error }) => (error.keyword === 'contains' ? `${error.schemaPath}/` : [])),
+  );
+  const telling = failures.filter(
+    ({ error: { keyword, propertyName, schemaPath } }) =>
+      keyword !== 'if' &&
+      propertyName === undefined &&
+      ![...searches].some((path) => schemaPath.startsWith(path)),
+  );
   const faults = (telling.length > 0 ? telling : failures).flatMap(({ error, branches }) =>
     branches ? unionFaultsOf(error, branches.map(faultsOf)) : faultOf(error),
   );

@@ -68,6 +68,8 @@ export function faultOf(error: ErrorObject): Fault {
       return { pointer, text: 'is not accepted' };
     case 'uniqueItems':
       return { pointer, text: 'must not hold the same item twice' };
+    case 'contains':
+      return { pointer, text: 'has too few or too many items that fit "contains" in the schema' };
     case 'not':
       return { pointer, text: 'has a form that the schema rules out' };
     case 'anyOf':

@@ -17,12 +17,12 @@ export interface Parsed {
 
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 
-/** Reads YAML, or JSON where the name ends in `.json`. `yaml` would take seven times as long over a large file. */
+/** Reads YAML, or JSON where the name says so. `yaml` would take seven times as long over a large file. */
 export function parseDocument(written: string, file: string): Parsed | Problem {
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const placeAt = placerOf(text);
   try {
-    const source = /\.jsonc?$/i.test(file) ? plainJsonOf(text) : text;
+    const source = /\.jsonc?(\.gz)?$/i.test(file) ? plainJsonOf(text) : text;
     const events = parseEvents(source, { maxDepth: DEPTH_MAX + 2 });
     const offsetOf = outlineOf(events, source);
     // The outline has bounded the merges, and refused the repeated keys that matter.

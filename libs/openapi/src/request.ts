@@ -22,6 +22,8 @@ import { templateOf } from './template.js';
 /** For one parameter in the URL or a header. Servers refuse far less. */
 const PARAMETER_LENGTH_MAX = 64 * 1024;
 const FORM_LENGTH_MAX = 3 * REQUEST_BYTES_MAX;
+/** Some servers and proxies decode a slash or a backslash, and drop `;…`, before they resolve dot segments. */
+const DOT_SEGMENT = /(^|%2f|%5c)(\.|%2e){1,2}($|%2f|%5c|%3b|;)/i;
 
 const planOf = oncePer((operation: HttpOperation) => {
   const template = templateOf(operation.path);
@@ -67,9 +69,13 @@ function pathOf({ template, path }: Plan, args: JsonObject): string {
     if (!parameter || value === undefined) throw new UnsendableArguments(`path.${name}`, 'needs a value');
     return bounded(pathText(parameter, value, `path.${name}`), `path.${name}`);
   };
-  return template.segments
-    .map((parts) => parts.map((part, at) => (at % 2 ? fill(part) : part)).join(''))
-    .join('/');
+  const segmentOf = (parts: string[]): string => {
+    const segment = parts.map((part, at) => (at % 2 ? fill(part) : part)).join('');
+    if (parts[1] !== undefined && DOT_SEGMENT.test(segment))
+      throw new UnsendableArguments(`path.${parts[1]}`, 'must not be or make the path segment "." or ".."');
+    return segment;
+  };
+  return template.segments.map(segmentOf).join('/');
 }
 
 function queryOf({ template, query, queryNames }: Plan, args: JsonObject): string {

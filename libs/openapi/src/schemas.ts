@@ -24,6 +24,7 @@ interface Place {
   readOnly?: string[];
 }
 
+const NESTING_MAX = 256;
 const MEMBER_KEYWORDS = [
   'additionalProperties',
   'propertyNames',
@@ -37,6 +38,7 @@ export class Schemas {
   private readonly definitions = new Map<string, JsonSchema>();
   /** Counts the constraints left out. Under `not`, `if` or `oneOf`, a looser schema would refuse good values. */
   private omissions = 0;
+  private nesting = 0;
 
   constructor(private readonly document: Document) {}
 
@@ -52,6 +54,16 @@ export class Schemas {
 
   convert(source: unknown, place: Place = {}): JsonSchema {
     if (!isMapping(source)) return source === false ? { not: {} } : {};
+    try {
+      // Each definition is shallow, but references can stack one on another.
+      if (++this.nesting > NESTING_MAX) throw new Unusable('its schema is nested too deeply');
+      return this.convertMapping(source, place);
+    } finally {
+      this.nesting--;
+    }
+  }
+
+  private convertMapping(source: Mapping, place: Place): JsonSchema {
     const ref = source.$recursiveRef === '#' ? place.within : (source.$ref ?? source.$dynamicRef);
     // Before 3.1, constraints beside a `$ref` have no meaning.
     const own =

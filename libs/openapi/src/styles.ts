@@ -29,15 +29,10 @@ export function encode(text: string, argument: string): string {
 
 /** The text of a path parameter, encoded. */
 export function pathText(field: HttpField, value: Json, argument: string): string {
-  const escape = (text: string): string => {
-    // Some servers and proxies decode %2F before they resolve dot segments.
-    if (/(^|[/\\])\.\.?($|[/\\;])/.test(text))
-      throw new UnsendableArguments(argument, 'must not be or hold the path segment "." or ".."');
-    return encode(text, argument);
-  };
-  const items = itemsOf(field, value, argument, escape);
+  const items = itemsOf(field, value, argument, (text) => encode(text, argument));
   if (items.every((item) => item === '')) throw new UnsendableArguments(argument, 'must not be empty');
-  if (field.style === 'label') return `.${items.join(field.explode ? '.' : ',')}`;
+  if (field.style === 'label')
+    return `.${joinApart(items, field.explode && isContainer(value) ? '.' : ',', argument)}`;
   if (field.style !== 'matrix') return joinEncoded(field, items, argument);
   const prefix = `;${encode(field.name, argument)}=`;
   if (!field.explode) return prefix + items.join(',');
