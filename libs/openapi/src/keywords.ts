@@ -37,20 +37,24 @@ export function plainKeywordsOf(source: Mapping): JsonSchema {
   }
 
   for (const keyword of COUNTS) {
-    const count = source[keyword];
+    const count = numberOf(source[keyword]);
     if (Number.isSafeInteger(count) && Number(count) >= 0) schema[keyword] = count;
   }
   for (const [inclusive, exclusive] of BOUNDS) {
-    if (Number.isFinite(source[inclusive])) {
-      schema[source[exclusive] === true ? exclusive : inclusive] = source[inclusive];
-    }
-    if (Number.isFinite(source[exclusive])) schema[exclusive] = source[exclusive];
+    const [bound, strictBound] = [numberOf(source[inclusive]), numberOf(source[exclusive])];
+    if (Number.isFinite(bound)) schema[source[exclusive] === true ? exclusive : inclusive] = bound;
+    if (Number.isFinite(strictBound)) schema[exclusive] = strictBound;
   }
-  if (Number.isFinite(source.multipleOf) && Number(source.multipleOf) > 0)
-    schema.multipleOf = source.multipleOf;
+  const step = numberOf(source.multipleOf);
+  if (Number.isFinite(step) && Number(step) > 0) schema.multipleOf = step;
   const pattern = typeof source.pattern === 'string' ? unicodePatternOf(source.pattern) : undefined;
   if (pattern !== undefined) schema.pattern = pattern;
   return schema;
+}
+
+// Some generators write `maximum: "100"`, and to drop it would let larger values through.
+function numberOf(value: unknown): unknown {
+  return typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
 }
 
 // An integer beyond 2^53 was rounded when it was read, and a model would send the wrong digits back.
