@@ -49,8 +49,10 @@ export class KeyResolver {
     this.lookups++;
     try {
       const record = await this.askControl(hash);
-      if (record) await this.cache.put(hash, record);
-      return record;
+      if (!record) return undefined;
+      await this.cache.put(hash, record);
+      // It may have been revoked while control's answer was on its way.
+      return (await this.cache.find(hash)) ?? record;
     } finally {
       this.lookups--;
     }

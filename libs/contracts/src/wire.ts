@@ -145,7 +145,7 @@ export type OutcomeOf<K extends OutcomeMessage['kind']> = Extract<OutcomeMessage
 /** What the caller gets. With `error`, `result` is the vendor's own account of the failure. */
 export const ReplyMessage = z.looseObject({
   ...head,
-  receipt: ReceiptSummary,
+  receipt: ReceiptSummary.loose(),
   result: Result.optional(),
   error: ErrorBody.optional(),
   replayed: z.boolean().optional(),

@@ -100,6 +100,8 @@ export class Consumer {
         for (const entry of entries) this.take(entry);
       } catch (error) {
         if (isNoGroup(error)) continue;
+        // Nobody could renew during an outage, so live consumers get a whole lease in which to do so.
+        if (error instanceof NotReady) reclaimAt = performance.now() + leaseMs;
         this.report(error);
         await pause(100, this.stopping.signal);
       }

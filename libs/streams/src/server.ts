@@ -79,7 +79,7 @@ export class StreamsServer extends Server implements CustomTransportStrategy {
     const { stream, schema, concurrency } = subscribed;
     const handler = this.getHandlerByPattern(stream);
     assert(handler, `no handler for the ${stream} stream`);
-    const decode = ({ fields }: StreamEntry): Traced => schema.parse(JSON.parse(fields.m ?? ''));
+    const decode = ({ fields }: StreamEntry): Traced => schema.parse(jsonIn(fields.m ?? ''));
 
     const handle = async (entry: StreamEntry, signal: AbortSignal): Promise<void> => {
       const startedAt = performance.now();
@@ -124,5 +124,14 @@ export class StreamsServer extends Server implements CustomTransportStrategy {
     };
     const attemptsMax = subscribed.neverGiveUp ? Infinity : ATTEMPTS_MAX;
     return new Consumer(new Group(link, names), { concurrency, leaseMs, attemptsMax, handle, giveUp, log });
+  }
+}
+
+// The parser's own error quotes the text, and would put a caller's arguments in the log.
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error('the message is not JSON');
   }
 }
