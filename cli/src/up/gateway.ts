@@ -92,8 +92,12 @@ async function prepareStores({ data, env }: GatewayPlan, sources: Sources, undo:
 
 /** Gives edge's URL. */
 async function startCallPath(fleet: Fleet, port: number, controlUrl: string): Promise<string> {
-  const edge = fleet.start('edge', port, { COUNTERFOIL_CONTROL_URL: controlUrl });
-  const others = (['policy', 'dispatch', 'receipts', 'meter'] as const).map((name) => fleet.start(name));
+  const edge = fleet
+    .start('dispatch')
+    .then((url) =>
+      fleet.start('edge', port, { COUNTERFOIL_CONTROL_URL: controlUrl, COUNTERFOIL_DISPATCH_URL: url }),
+    );
+  const others = (['policy', 'receipts', 'meter'] as const).map((name) => fleet.start(name));
   // One that is still starting when another fails could not be stopped.
   await Promise.allSettled([edge, ...others]);
   await Promise.all(others);

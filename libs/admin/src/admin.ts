@@ -84,15 +84,12 @@ export class Admin {
     };
   }
 
-  async createKey(
-    name: string,
-    agent: string,
-    by: string,
-  ): Promise<{ id: Id<'key'>; key: string; agent: string }> {
-    const { tables, relay } = this.deps;
-    const { workspace, env, snapshotVersion } = await this.workspace(name);
+  /** The workspace, provided that it has this agent. */
+  async workspaceWith(name: string, agent: string): Promise<WorkspaceRow> {
+    const row = await this.workspace(name);
+    const { workspace, snapshotVersion } = row;
     const { agents } = JSON.parse(
-      await tables.workspaces.snapshotBody(workspace, snapshotVersion),
+      await this.deps.tables.workspaces.snapshotBody(workspace, snapshotVersion),
     ) as CompiledWorkspace;
     const known = agents.map((each) => each.name);
     if (!known.includes(agent))
@@ -100,6 +97,16 @@ export class Admin {
         'not_found',
         `Workspace ${workspace} has no such agent. It has: ${known.join(', ') || 'none'}.`,
       );
+    return row;
+  }
+
+  async createKey(
+    name: string,
+    agent: string,
+    by: string,
+  ): Promise<{ id: Id<'key'>; key: string; agent: string }> {
+    const { tables, relay } = this.deps;
+    const { workspace, env } = await this.workspaceWith(name, agent);
     const [id, key] = [newId('key'), mintKey(env)];
     await tables.keys.create({ id, workspace, agent, env, hash: hashKey(key) }, by);
     // This is the only time that the key can be shown, and edge falls back on control until Redis has it.

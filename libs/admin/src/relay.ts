@@ -1,6 +1,6 @@
 import { Batcher } from '#libs/async';
 import { type Change, type Home, type KeyCache, NotReady, type Ring } from '#libs/contracts';
-import type { Mirror } from '#libs/store';
+import type { Mirror, RedisBudgets } from '#libs/store';
 import { keyRecordOf, type Tables } from './tables.js';
 
 const OUTBOX_PAGE_SIZE = 100;
@@ -9,6 +9,7 @@ export interface RelayDeps {
   tables: Tables;
   mirror: Mirror;
   keyCache: KeyCache;
+  budgets: RedisBudgets;
   ringOf: (partition: number) => Ring;
   partitions: number[];
 }
@@ -46,11 +47,14 @@ export class Relay {
   }
 
   private async refill(partition: number): Promise<void> {
-    const { tables, keyCache } = this.deps;
+    const { tables, keyCache, budgets } = this.deps;
     for (const home of await tables.workspaces.all()) {
       if (home.partition !== partition) continue;
       await Promise.all(
         (await tables.keys.all(home.workspace)).map((key) => keyCache.put(key.hash, keyRecordOf(key))),
+      );
+      await Promise.all(
+        (await tables.spend.latest(home.workspace)).map((total) => budgets.restore(home, total)),
       );
       await this.mirrorSecrets(home);
       await this.mirrorSnapshot(home, home.snapshotVersion);

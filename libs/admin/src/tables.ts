@@ -7,6 +7,7 @@ import {
   LedgerReader,
   Outbox,
   SecretTable,
+  SpendTable,
   UsageTable,
   WorkspaceTable,
 } from '#libs/sql';
@@ -22,6 +23,7 @@ export function tablesOf(database: Database) {
     outbox: new Outbox(database),
     ledger: new LedgerReader(database),
     proofs: new LedgerProofs(database),
+    spend: new SpendTable(database),
     usage: new UsageTable(database),
   };
 }

@@ -1,5 +1,6 @@
 import type { Effect, WebhookScheme } from './effect.js';
 import type { Env } from './keys.js';
+import type { ModelEntry, Provider } from './models.js';
 import type { Tier } from './trust.js';
 
 export type JsonSchema = Record<string, unknown>;
@@ -99,6 +100,11 @@ export interface Agent {
   models?: string[];
   visibleWhen?: string;
   requestsPerMinute?: number;
+  tokensPerMinute?: number;
+  /** For a month, over all its keys. */
+  budgetMicroUsd?: number;
+  /** For a month, for each of its keys. */
+  keyBudgetMicroUsd?: number;
   /** The person who answers for the agent, and so may not approve its calls. */
   owner?: string;
 }
@@ -118,6 +124,10 @@ export interface CompiledWorkspace {
   tools: Tool[];
   agents: Agent[];
   policies: Policy[];
+  providers?: Provider[];
+  models?: ModelEntry[];
+  /** For a month, over all its agents. */
+  budgetMicroUsd?: number;
   limits?: Limit[];
   /** How long after a call is held its approval can be given and spent. */
   approvalLifetimeMs?: number;

@@ -1,12 +1,31 @@
-/** One agent's use of one tool on one UTC day. */
-export interface UsageTotal {
+import { z } from 'zod';
+import { Name } from './ids.js';
+
+export const NO_USAGE = {
+  calls: 0,
+  /** Calls that were sent and did not succeed. */
+  failures: 0,
+  /** Calls whose charge is an estimate or the whole reservation. */
+  partials: 0,
+  durationMs: 0,
+  /** Without cache reads and writes. */
+  inputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  outputTokens: 0,
+  microUsd: 0,
+};
+export type UsageCounts = typeof NO_USAGE;
+
+/** One agent's use of one tool or model on one UTC day. */
+export interface UsageTotal extends UsageCounts {
   workspace: string;
   day: string;
   agent: string;
   kind: string;
   name: string;
-  calls: number;
-  /** Calls that were sent and did not succeed. */
-  failures: number;
-  durationMs: number;
 }
+
+/** How many of a workspace's events of one UTC day never reached the meter. */
+export const DroppedUsage = z.looseObject({ workspace: Name, day: z.string(), events: z.int() });
+export type DroppedUsage = z.infer<typeof DroppedUsage>;

@@ -6,12 +6,21 @@ import { idSchema, Name } from './ids.js';
 import { ErrandPurpose } from './jobs.js';
 import { Env } from './keys.js';
 import { Outcome, ReceiptSummary } from './receipt.js';
+import { DroppedUsage } from './usage.js';
 import { Tier, Trust } from './trust.js';
 
 // Messages change only by addition. Every object is loose, so that a field from a newer replica
 // passes through an older one. Times are milliseconds since the epoch.
 
-export const STREAMS = ['calls', 'permits', 'outcomes', 'queries', 'usage'] as const;
+export const STREAMS = [
+  'calls',
+  'permits',
+  'outcomes',
+  'queries',
+  'usage',
+  'model-calls',
+  'settlements',
+] as const;
 export type StreamName = (typeof STREAMS)[number];
 
 const head = { v: z.literal(1), traceparent: z.string().optional() };
@@ -186,7 +195,11 @@ export const UsageEvent = z.looseObject({
 });
 export type UsageEvent = z.infer<typeof UsageEvent>;
 
-export const UsageMessage = z.looseObject({ ...head, events: z.array(UsageEvent) });
+export const UsageMessage = z.looseObject({
+  ...head,
+  events: z.array(UsageEvent),
+  dropped: z.array(DroppedUsage).optional(),
+});
 export type UsageMessage = z.infer<typeof UsageMessage>;
 
 /** The ending of a call that the gateway stopped, or lost sight of, with no answer from the vendor. */

@@ -1,18 +1,21 @@
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
-import type { Connection, VendorRequest } from '#libs/contracts';
+import { type Connection, type ConnectionAuth, Refusal, type VendorRequest } from '#libs/contracts';
+import type { Flow } from '#libs/flow';
 import type { Plaintext } from '#libs/vault/unwrap';
 import { type Answer, answerOf } from './answer.js';
 import { type NotSent, notSentBy, reasonOf, type Unknown } from './failure.js';
 import { connectorFor, isPublicAddress, type Resolver } from './guard.js';
-import { addCredential, outgoingOf } from './outgoing.js';
+import { addCredential, type Destination, outgoingOf } from './outgoing.js';
 import { Scrubber } from './scrubber.js';
 import { transfer } from './transfer.js';
+
+const UNCARRIABLE = 'holds a line break or another character that a header cannot carry';
 
 /** `reason` is safe to show: it holds no secret and no URL. */
 export type Exchange = Answer | NotSent | Unknown;
 
-/** The only way out to a vendor. It sends a request once, follows no redirect, and never throws. */
+/** The only way out to a vendor. It sends a request once, and follows no redirect. */
 export class Egress {
   // Two pools, so that a guarded connection never borrows a socket that was opened unguarded.
   private readonly guarded: Agent;
@@ -34,9 +37,7 @@ export class Egress {
     const { auth, allowPrivate, timeoutMs } = connection;
     const outgoing = outgoingOf(connection, request);
     if (auth && !(secret && addCredential(outgoing, auth, secret.reveal()))) {
-      const fault = secret
-        ? 'holds a line break or another character that a header cannot carry'
-        : 'is not set';
+      const fault = secret ? UNCARRIABLE : 'is not set';
       return { kind: 'not_sent', code: 'secret_unavailable', reason: `secret ${auth.secret} ${fault}` };
     }
     const transferred = await transfer(
@@ -53,6 +54,24 @@ export class Egress {
       case 'received':
         return answerOf(transferred, auth && secret && new Scrubber(auth, secret.reveal()));
     }
+  }
+
+  /** Posts once, and leaves the answer to `flow`. Gives the scrubber that all of it must pass, or throws unsent. */
+  stream(
+    destination: Destination,
+    { path, headers, body }: { path: string; headers: Record<string, string>; body: Buffer },
+    credential: { auth: ConnectionAuth; secret: Plaintext } | undefined,
+    flow: Flow,
+  ): Scrubber | undefined {
+    const outgoing = outgoingOf(destination, { method: 'POST', target: path, headers });
+    if (credential && !addCredential(outgoing, credential.auth, credential.secret.reveal()))
+      throw new Refusal(
+        'secret_unavailable',
+        `The call was not sent: secret ${credential.auth.secret} ${UNCARRIABLE}.`,
+      );
+    const dispatcher = destination.allowPrivate ? this.unguarded : this.guarded;
+    flow.send(dispatcher, { ...outgoing, body, silenceMsMax: destination.timeoutMs });
+    return credential && new Scrubber(credential.auth, credential.secret.reveal());
   }
 
   async close(): Promise<void> {

@@ -21,6 +21,7 @@ const CAUSES: [code: RegExp, reason: string][] = [
   [/^ECONNREFUSED$/, 'the vendor refused the connection'],
   [/^E(?:HOST|NET)UNREACH$/, 'there is no route to the vendor'],
   [/^(?:ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)$/, 'the connection timed out'],
+  [/^UND_ERR_(?:HEADERS|BODY)_TIMEOUT$/, 'the vendor stayed silent past its timeout'],
   [/^(?:ECONNRESET|EPIPE|UND_ERR_SOCKET)$/, 'the vendor closed the connection'],
   [/CERT|^UNABLE_TO_VERIFY/, "the vendor's TLS certificate is not trusted"],
   [/^ERR_(?:SSL|TLS)_|^EPROTO$/, 'TLS with the vendor failed'],

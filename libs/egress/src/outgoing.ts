@@ -21,13 +21,16 @@ const TRANSPORT_HEADERS = new Set([
   'expect',
 ]);
 
-const baseOf = oncePer(({ baseUrl }: Connection) => {
+/** A connection or a model provider. */
+export type Destination = Pick<Connection, 'baseUrl' | 'headers' | 'allowPrivate' | 'timeoutMs'>;
+
+const baseOf = oncePer(({ baseUrl }: Destination) => {
   const { origin, pathname, search } = new URL(baseUrl);
   return { origin, prefix: pathname.replace(/\/+$/, ''), query: search.slice(1) };
 });
 
 /** The connection's headers win over the call's. The target is never parsed, which would normalise it. */
-export function outgoingOf(connection: Connection, request: VendorRequest): Outgoing {
+export function outgoingOf(connection: Destination, request: VendorRequest): Outgoing {
   const { origin, prefix, query } = baseOf(connection);
   const headers: Record<string, string> = { 'user-agent': 'counterfoil' };
   for (const [name, value] of Object.entries(request.headers)) {

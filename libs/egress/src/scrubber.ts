@@ -18,7 +18,9 @@ export class Scrubber {
   }
 
   bytes(bytes: Buffer): Buffer {
-    return Buffer.from(this.text(bytes.toString('latin1')), 'latin1');
+    const text = bytes.toString('latin1');
+    const clean = this.text(text);
+    return clean === text ? bytes : Buffer.from(clean, 'latin1');
   }
 
   /** Changes only the tokens that hold the secret. Undefined where it spans several, as JSON itself would. */

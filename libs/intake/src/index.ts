@@ -1,4 +1,13 @@
-export { type Caller, identify, type IntakeDeps, listTools, submitCall, type ToolRequest } from './intake.js';
+export {
+  type Caller,
+  currentAgent,
+  identify,
+  type IntakeDeps,
+  listTools,
+  submitCall,
+  type ToolRequest,
+} from './intake.js';
+export { type ModelIntakeDeps, relayModelCall } from './model-call.js';
 export { type OriginCheck, originCheck } from './origin.js';
 export { restAnswerOf, restArgumentsOf } from './rest.js';
 export { traceparentOf } from './trace.js';

@@ -58,12 +58,21 @@ export async function identify(deps: IntakeDeps, bearer: string | undefined): Pr
   return key;
 }
 
+/** The key's agent as of the last apply. */
+export async function currentAgent(
+  deps: IntakeDeps,
+  key: KeyRecord,
+): Promise<{ snapshot: Snapshot; agent: Agent }> {
+  const snapshot = await deps.snapshots.latest(key);
+  return { snapshot, agent: requireAgent(key, snapshot) };
+}
+
 export async function listTools(
   deps: IntakeDeps,
   key: KeyRecord,
 ): Promise<{ snapshotVersion: number; tools: ReadonlySet<Tool> }> {
-  const snapshot = await deps.snapshots.latest(key);
-  return { snapshotVersion: snapshot.version, tools: visibleTools(snapshot, requireAgent(key, snapshot)) };
+  const { snapshot, agent } = await currentAgent(deps, key);
+  return { snapshotVersion: snapshot.version, tools: visibleTools(snapshot, agent) };
 }
 
 /** Puts a call on the ring and waits for its reply. It throws only for a call that was not enqueued. */
@@ -146,7 +155,7 @@ async function enqueue(
   return 'unsure';
 }
 
-function refusalOf(enqueued: Exclude<Enqueued, 'queued'>): Refusal {
+export function refusalOf(enqueued: Exclude<Enqueued, 'queued'>): Refusal {
   switch (enqueued) {
     case 'revoked':
       return new Refusal('unauthorized', 'This key is unknown or revoked.');

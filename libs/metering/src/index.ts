@@ -1,2 +1,2 @@
 export { type Dropped, Meter } from './meter.js';
-export { rollUp } from './roll-up.js';
+export { rollUp, totalsOf } from './roll-up.js';

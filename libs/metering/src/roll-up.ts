@@ -1,26 +1,66 @@
-import { reachedSending, type UsageEvent, type UsageTotal } from '#libs/contracts';
+import {
+  accountsOf,
+  NO_TOKENS,
+  NO_USAGE,
+  reachedSending,
+  type SettlementMessage,
+  type SpendTotal,
+  type UsageCounts,
+  type UsageEvent,
+  type UsageTotal,
+} from '#libs/contracts';
+
+type Use = Pick<SettlementMessage, 'workspace' | 'agent' | 'kind' | 'name' | 'outcome' | 'at' | 'durationMs'>;
 
 /** Sums events by workspace, UTC day, agent and tool. */
 export function rollUp(events: UsageEvent[]): UsageTotal[] {
   const totals = new Map<string, UsageTotal>();
-  for (const { workspace, agent, kind, name, outcome, at, durationMs } of events) {
-    const day = new Date(at).toISOString().slice(0, 10);
-    const key = [workspace, day, agent, kind, name].join(' ');
-    const total = totals.get(key) ?? {
-      workspace,
-      day,
-      agent,
-      kind,
-      name,
-      calls: 0,
-      failures: 0,
-      durationMs: 0,
-    };
-    total.calls++;
-    total.failures += Number(reachedSending(outcome) && outcome !== 'succeeded');
-    total.durationMs += durationMs;
-    totals.set(key, total);
+  for (const event of events) countCall(totalFor(totals, event), event);
+  return inOrder(totals);
+}
+
+/** Sums settlements by account and month, and for reports. A model call's settlement is its usage event. */
+export function totalsOf(settlements: SettlementMessage[]): { spend: SpendTotal[]; usage: UsageTotal[] } {
+  const spend = new Map<string, SpendTotal>();
+  const usage = new Map<string, UsageTotal>();
+  for (const settlement of settlements) {
+    const { workspace, month, microUsd, tokens = NO_TOKENS } = settlement;
+    for (const account of accountsOf(settlement)) {
+      const key = [workspace, month, account].join(' ');
+      spend.set(key, { workspace, month, account, microUsd: (spend.get(key)?.microUsd ?? 0) + microUsd });
+    }
+    const total = totalFor(usage, settlement);
+    // The meter counts a tool's calls, priced or not.
+    if (settlement.kind === 'model') countCall(total, settlement);
+    total.partials += Number(settlement.partial ?? false);
+    total.inputTokens += tokens.input;
+    total.cacheReadTokens += tokens.cacheRead;
+    total.cacheWriteTokens += tokens.cacheWrite + tokens.cacheWriteLong;
+    total.outputTokens += tokens.output;
+    total.microUsd += microUsd;
   }
-  // In one order, so that two replicas take their row locks without deadlock.
+  return { spend: inOrder(spend), usage: inOrder(usage) };
+}
+
+export function dayOf(at: number): string {
+  return new Date(at).toISOString().slice(0, 10);
+}
+
+function totalFor(totals: Map<string, UsageTotal>, { workspace, agent, kind, name, at }: Use): UsageTotal {
+  const day = dayOf(at);
+  const key = [workspace, day, agent, kind, name].join(' ');
+  const total = totals.get(key) ?? { workspace, day, agent, kind, name, ...NO_USAGE };
+  totals.set(key, total);
+  return total;
+}
+
+function countCall(total: UsageCounts, { outcome, durationMs }: Use): void {
+  total.calls++;
+  total.failures += Number(reachedSending(outcome) && outcome !== 'succeeded');
+  total.durationMs += durationMs;
+}
+
+// In one order, so that two replicas take their row locks without deadlock.
+function inOrder<T>(totals: Map<string, T>): T[] {
   return [...totals].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, total]) => total);
 }

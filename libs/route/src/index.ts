@@ -1,2 +1,3 @@
 export { agentOf, connectionOf, toolOf } from './lookup.js';
 export { listedNameOf } from './listed-name.js';
+export { type Model, modelNamesOf, modelOf, providerOf } from './models.js';

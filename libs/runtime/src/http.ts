@@ -79,8 +79,7 @@ export function errorSentTo(reply: FastifyReply): ErrorBody | undefined {
   return errorsSent.get(reply);
 }
 
-function refuse(reply: FastifyReply, error: ErrorBody): void {
-  const text = JSON.stringify({ error });
+function refuse(reply: FastifyReply, error: ErrorBody, text = JSON.stringify({ error })): void {
   const { raw: request } = reply.request;
   void reply.header('content-length', Buffer.byteLength(text));
   const body = request.complete ? text : Readable.from(lingering(text, request));
@@ -102,11 +101,20 @@ export class ErrorFilter implements ExceptionFilter {
   ) {}
 
   catch(thrown: unknown, host: ArgumentsHost): void {
-    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    this.send(thrown, host.switchToHttp().getResponse<FastifyReply>());
+  }
+
+  /** `wording` is for a route whose clients expect another shape. */
+  send(
+    thrown: unknown,
+    reply: FastifyReply,
+    wording?: (error: ErrorBody) => { headers: Record<string, string>; body: Buffer },
+  ): void {
     const error = this.bodyOf(thrown);
     if (error.code === 'internal')
       this.log.error({ err: thrown, requestId: reply.request.id }, 'a request failed');
-    refuse(reply, error);
+    const worded = wording?.(error);
+    refuse(reply.headers(worded?.headers ?? {}), error, worded?.body.toString());
   }
 
   private bodyOf(thrown: unknown): ErrorBody {

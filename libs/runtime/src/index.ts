@@ -1,4 +1,4 @@
-export { answer, bodyTextOf, errorSentTo, type Observer } from './http.js';
+export { answer, bodyTextOf, ErrorFilter, errorSentTo, type Observer } from './http.js';
 export { createLog } from './log.js';
 export { DEPS, type RunningService, type ServiceContext, startService } from './service.js';
 export { type Environment, SERVICES, type ServiceName, setting, SettingsError } from './settings.js';

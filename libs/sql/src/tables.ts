@@ -71,7 +71,17 @@ export interface Tables {
     calls: number;
     failures: number;
     duration_ms: number;
+    partials: number;
+    input_tokens: number;
+    cache_read_tokens: number;
+    cache_write_tokens: number;
+    output_tokens: number;
+    micro_usd: number;
   };
+  usage_dropped: { workspace: string; day: string; events: number };
+  /** The ids that were lately added to the totals, so that a redelivery is not. */
+  settlements: { workspace: string; id: string; folded_at: number };
+  spend_monthly: { workspace: string; month: string; account: string; micro_usd: number };
 }
 
 export type Sql = Kysely<Tables>;

@@ -11,6 +11,9 @@ export const names = {
   secret: (keys: Keyspace, home: Home, name: string) => keys.workspace(home, `secret:${name}`),
   /** The ids of revoked keys, inside the partition, where scripts can see them. */
   revoked: (keys: Keyspace, home: Home) => keys.workspace(home, 'revoked'),
+  budget: (keys: Keyspace, home: Home) => keys.workspace(home, 'budget'),
+  /** An agent's calls of the last minute, to tools and models alike. */
+  requestLog: (keys: Keyspace, home: Home, agent: string) => keys.workspace(home, `rate:${agent}`),
   approval: (keys: Keyspace, home: Home, id: string) => keys.workspace(home, `approval:${id}`),
   /** The ids of the approvals for one agent, tool and arguments, with spaces between. */
   approvalsOfCall: (keys: Keyspace, home: Home, fingerprint: string) =>

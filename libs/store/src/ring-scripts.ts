@@ -1,6 +1,7 @@
 import { Script } from '#libs/redis';
 import { REPLY_LUA } from '#libs/streams';
 import { NOW } from './lua.js';
+import { RATE_LUA } from './rate-lua.js';
 
 // A finished call is remembered for longer than edge repeats an enqueue.
 const DONE_KEPT_MS = 60_000;
@@ -21,19 +22,12 @@ redis.call('XADD', calls, '*', 'm', message)
 return 'queued'`,
 );
 
-// A log of the last minute's calls. Its members are receipt ids, so a redelivery counts once.
 export const TAKE_RATE = new Script(
   'finishes',
-  `
-local log, receiptId, limit = KEYS[1], ARGV[1], tonumber(ARGV[2])
-${NOW}
-redis.call('ZREMRANGEBYSCORE', log, '-inf', now - 60000)
-if redis.call('ZSCORE', log, receiptId) then return 0 end
-local over = redis.call('ZCARD', log) - limit
-if over >= 0 then return redis.call('ZRANGE', log, over, over, 'WITHSCORES')[2] + 60000 - now end
-redis.call('ZADD', log, now, receiptId)
-redis.call('PEXPIRE', log, 60000)
-return 0`,
+  `${NOW}${RATE_LUA}
+local waitMs = requestWait(KEYS[1], ARGV[1], tonumber(ARGV[2]))
+if waitMs == 0 then takeRequest(KEYS[1], ARGV[1]) end
+return waitMs`,
 );
 
 export const FORWARD = new Script(

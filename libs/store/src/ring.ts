@@ -85,7 +85,7 @@ class RedisRing implements Ring {
   takeRate(call: Call, requestsPerMinute: number): Promise<number> {
     return this.link.eval(
       TAKE_RATE,
-      [this.own(call, `rate:${call.agent}`)],
+      [names.requestLog(this.link.keys, this.home(call), call.agent)],
       [call.receiptId, requestsPerMinute],
     );
   }

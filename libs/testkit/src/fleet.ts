@@ -35,6 +35,7 @@ export class Fleet extends GatewayClient {
       REDIS_URL: process.env.TEST_REDIS_URL,
       COUNTERFOIL_REDIS_PREFIX: fleet.prefix,
       COUNTERFOIL_CONTROL_URL: fleet.adminUrl,
+      COUNTERFOIL_DISPATCH_URL: `http://127.0.0.1:${await freePort()}`,
       COUNTERFOIL_ADMIN_TOKEN: fleet.adminToken,
       COUNTERFOIL_SERVICE_SECRET: random(),
       COUNTERFOIL_SIGNING_KEY: random(),
@@ -53,11 +54,14 @@ export class Fleet extends GatewayClient {
 
   /** Starts a replica, and waits until it is ready. */
   async add(service: string, env: Environment = {}): Promise<Replica> {
-    const port = service === 'control' ? new URL(this.adminUrl).port : '0';
+    // Edge has one URL for each of these. A replica takes it unless another holds it.
+    const known = { control: this.adminUrl, dispatch: this.env.COUNTERFOIL_DISPATCH_URL }[service];
+    const url = known && !this.replicas.some((replica) => replica.url === known) ? known : '';
+    const port = url ? new URL(url).port : '0';
     const child = spawn(process.execPath, [BIN, 'serve', service], {
       env: { ...cleanEnvironment(), ...this.env, COUNTERFOIL_PORT: port, ...env },
     });
-    const replica = { service, url: '', child };
+    const replica = { service, url, child };
     this.replicas.push(replica);
     let output = '';
     child.stderr.on('data', (chunk: Buffer) => {

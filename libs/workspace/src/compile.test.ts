@@ -211,8 +211,7 @@ describe('a mistake has its line, column and cause', () => {
   });
 
   it.each([
-    ...['providers', 'models', 'people', 'decisions'].map((key) => [key, { top: `${key}: {}` }]),
-    ...['models', 'budget_usd_month'].map((key) => [key, { agent: `${key}: 5` }]),
+    ...['people', 'decisions'].map((key) => [key, { top: `${key}: {}` }]),
     ['oauth2', { connection: 'auth: { scheme: oauth2, secret: A }' }],
     ['federated', { connection: 'custody: federated' }],
     ['mcp_remote', yamlOf({ connection: 'url: x' }).replace('open_api', 'mcp_remote')],

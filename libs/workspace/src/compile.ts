@@ -1,7 +1,15 @@
-import { type CompiledWorkspace, type Connection, Name, type Problem, type Tool } from '#libs/contracts';
+import {
+  type CompiledWorkspace,
+  type Connection,
+  microUsdOf,
+  Name,
+  type Problem,
+  type Tool,
+} from '#libs/contracts';
 import { compileAgent } from './agents.js';
 import { compileConnection } from './connections.js';
 import { compileLimits } from './limits.js';
+import { compileCatalog } from './models.js';
 import { policiesOf } from './policies.js';
 import { Report } from './report.js';
 import { OpenApiConnection } from './schema/connection.js';
@@ -29,12 +37,15 @@ export function compileWorkspace(sources: Sources): Compilation {
   const { connections, tools } = compileConnections(root.at('connections'), new Specs(sources, report));
   // With no connections at all, a misspelt section is the likely cause, and every policy would echo it.
   const known = file || connections.length > 0 ? tools : undefined;
-  const agents = root.at('agents').keys.map((name) => compileAgent(name, root.at('agents', name), known));
+  const catalog = compileCatalog(root);
+  const agents = root
+    .at('agents')
+    .keys.map((name) => compileAgent(name, root.at('agents', name), known, catalog));
   const limits = compileLimits(root.at('limits'), known);
   const policies = policiesOf(sources, known && { tools: known, agents, connections }, report);
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
-  const { workspace, env } = file;
+  const { workspace, env, budget_usd_month: budget } = file;
   return {
     workspace: {
       format: 1,
@@ -45,6 +56,8 @@ export function compileWorkspace(sources: Sources): Compilation {
       agents,
       policies,
       ...(limits.length > 0 && { limits }),
+      ...catalog,
+      ...(budget !== undefined && { budgetMicroUsd: microUsdOf(budget) }),
     },
     ...report.listed(),
   };
@@ -68,12 +81,9 @@ function compileConnections(section: Place, specs: Specs): { connections: Connec
   };
 }
 
-export function secretNamesOf({ connections }: CompiledWorkspace): string[] {
-  return [
-    ...new Set(
-      connections.flatMap(({ auth, webhook }) => [auth?.secret ?? [], webhook?.secret ?? []].flat()),
-    ),
-  ];
+export function secretNamesOf({ connections, providers = [] }: CompiledWorkspace): string[] {
+  const holders = [...connections.flatMap(({ auth, webhook }) => [auth, webhook]), ...providers];
+  return [...new Set(holders.flatMap((holder) => holder?.secret ?? []))];
 }
 
 /** The name that `workspace.yaml` gives, even when the rest of the folder is invalid. */

@@ -3,6 +3,7 @@ import type { Admin, Tables } from '#libs/admin';
 import { bearerOf, isServiceToken, sameToken } from '#libs/auth';
 import { type Logger, Refusal } from '#libs/contracts';
 import { isProbe } from '#libs/runtime';
+import type { RedisBudgets } from '#libs/store';
 import type { StreamsClient } from '#libs/streams';
 
 /** How the ledger names whoever holds the admin token. */
@@ -13,6 +14,7 @@ export interface ControlDeps {
   tables: Tables;
   client: StreamsClient;
   log: Logger;
+  budgets: RedisBudgets;
 }
 
 /** Checks the caller before any of the body is read. A route that is not internal is for the admin. */

@@ -10,12 +10,13 @@ import {
   startService,
 } from '#libs/runtime';
 import { Database } from '#libs/sql';
-import { Mirror, RedisKeyCache, ringsOf } from '#libs/store';
+import { Mirror, RedisBudgets, RedisKeyCache, ringsOf } from '#libs/store';
 import { StreamsClient } from '#libs/streams';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { LedgerController } from './ledger.controller.js';
 import { ReceiptsController } from './receipts.controller.js';
+import { SpendController } from './spend.controller.js';
 import { WorkspacesController } from './workspaces.controller.js';
 
 const RELAY_EVERY_MS = 1000;
@@ -50,7 +51,9 @@ export function start(env: Environment): Promise<RunningService> {
           );
         }
         const keyCache = new RedisKeyCache(link);
+        const budgets = new RedisBudgets(link);
         const relay = new Relay({
+          budgets,
           tables,
           keyCache,
           partitions,
@@ -67,8 +70,14 @@ export function start(env: Environment): Promise<RunningService> {
           partitionCount: partitions.length,
         });
         return {
-          controllers: [WorkspacesController, ReceiptsController, LedgerController, InternalController],
-          deps: { admin, tables, client, log: context.log } satisfies ControlDeps,
+          controllers: [
+            WorkspacesController,
+            ReceiptsController,
+            LedgerController,
+            SpendController,
+            InternalController,
+          ],
+          deps: { admin, tables, client, budgets, log: context.log } satisfies ControlDeps,
           checks: { relay: await keepRelaying(relay, context) },
           hooks: (fastify) =>
             guardRoutes(fastify, {

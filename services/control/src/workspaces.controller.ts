@@ -1,4 +1,4 @@
-import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Put, Query, Req } from '@nestjs/common';
+import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Put, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { SecretName } from '#libs/contracts';
@@ -10,7 +10,6 @@ import { bodyOf, checked } from './input.js';
 const ApplyBody = z.strictObject({ files: z.record(z.string(), z.string()) });
 const KeyBody = z.strictObject({ agent: z.string() });
 const SecretBody = z.strictObject({ value: z.string().min(1).max(SECRET_LENGTH_MAX) });
-const UsageQuery = z.strictObject({ since: z.iso.date().default('1970-01-01') });
 
 @Controller('admin/v1/workspaces')
 export class WorkspacesController {
@@ -66,11 +65,5 @@ export class WorkspacesController {
   @HttpCode(204)
   deleteSecret(@Param('ws') ws: string, @Param('name') name: string): Promise<void> {
     return this.deps.admin.deleteSecret(ws, checked(SecretName, name), BY_ADMIN);
-  }
-
-  @Get(':ws/usage')
-  async usage(@Param('ws') ws: string, @Query() query: unknown): Promise<object> {
-    const { workspace } = await this.deps.admin.workspace(ws);
-    return { usage: await this.deps.tables.usage.since(workspace, checked(UsageQuery, query).since) };
   }
 }

@@ -6,6 +6,7 @@ import { type Environment, type RunningService, setting, startService, watchSnap
 import { RedisSealedSecrets, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { Unwrapper } from '#libs/vault/unwrap';
+import { modelRoute } from './model-route.js';
 import { PermitsController } from './permits.controller.js';
 import { usageRecorder } from './usage.js';
 
@@ -36,7 +37,9 @@ export function start(env: Environment): Promise<RunningService> {
           },
         });
         const unwrapper = new Unwrapper(settings.COUNTERFOIL_VAULT_IDENTITY);
+        const secrets = new RedisSealedSecrets(link);
         return {
+          ...modelRoute(context, { snapshots, secrets, unwrapper, egress }),
           controllers: [PermitsController],
           deps: {
             snapshots,
@@ -44,7 +47,7 @@ export function start(env: Environment): Promise<RunningService> {
             egress,
             lanes,
             unwrapper,
-            secrets: new RedisSealedSecrets(link),
+            secrets,
             record: usageRecorder(context),
           } satisfies ExecutionDeps,
           checks: { snapshots: () => snapshots.ready },

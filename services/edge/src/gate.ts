@@ -2,13 +2,20 @@ import assert from 'node:assert/strict';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { bearerOf } from '#libs/auth';
 import { type KeyRecord, Refusal, type ReplyMessage } from '#libs/contracts';
-import { identify, type IntakeDeps, type OriginCheck, submitCall, traceparentOf } from '#libs/intake';
+import {
+  identify,
+  type IntakeDeps,
+  type ModelIntakeDeps,
+  type OriginCheck,
+  submitCall,
+  traceparentOf,
+} from '#libs/intake';
 import type { JsonObject } from '#libs/json';
 import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
 import { answeredPreflight } from './cors.js';
 
-export interface EdgeDeps extends IntakeDeps {
+export interface EdgeDeps extends IntakeDeps, ModelIntakeDeps {
   replies: StreamsClient;
   checkOrigin: OriginCheck;
 }
@@ -31,8 +38,14 @@ export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
     deps.checkOrigin(request.headers);
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');
-    visits.set(request, { key: await identify(deps, bearerOf(request.headers.authorization)) });
+    visits.set(request, { key: await identify(deps, keyOffered(request)) });
   });
+}
+
+// Anthropic's clients send `x-api-key`, and some send a token of their own beside it.
+function keyOffered({ headers }: FastifyRequest): string | undefined {
+  const bearer = bearerOf(headers.authorization);
+  return bearer?.startsWith('cf_') ? bearer : ((headers['x-api-key'] as string | undefined) ?? bearer);
 }
 
 export function visitOf(request: FastifyRequest): Visit {

@@ -1,12 +1,14 @@
+import { Pool } from 'undici';
 import { controlLookup, KeyResolver } from '#libs/auth';
 import { originCheck } from '#libs/intake';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
-import { RedisKeyCache, ringsOf } from '#libs/store';
+import { RedisKeyCache, reservationsOf, ringsOf } from '#libs/store';
 import { StreamsClient } from '#libs/streams';
 import { accessLog } from './access-log.js';
 import { watchBacklog } from './backlog.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
 import { McpController } from './mcp.controller.js';
+import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
 
 export function start(env: Environment): Promise<RunningService> {
@@ -16,6 +18,7 @@ export function start(env: Environment): Promise<RunningService> {
       defaultPort: 8080,
       settings: {
         COUNTERFOIL_CONTROL_URL: setting.httpUrl,
+        COUNTERFOIL_DISPATCH_URL: setting.httpUrl,
         COUNTERFOIL_SERVICE_SECRET: setting.token,
         COUNTERFOIL_ALLOWED_HOSTS: setting.list,
         COUNTERFOIL_ALLOWED_ORIGINS: setting.list,
@@ -30,6 +33,11 @@ export function start(env: Environment): Promise<RunningService> {
         const replies = new StreamsClient(link, context.partitions);
         await replies.connect();
         context.onStop(() => replies.close());
+        // Connections are let go now and then, so that a new replica behind the URL gets its share.
+        const dispatch = new Pool(new URL(settings.COUNTERFOIL_DISPATCH_URL).origin, {
+          maxRequestsPerClient: 1000,
+        });
+        context.onStop(() => dispatch.destroy());
         const deps: EdgeDeps = {
           keys: new KeyResolver(
             new RedisKeyCache(link),
@@ -37,6 +45,8 @@ export function start(env: Environment): Promise<RunningService> {
           ),
           snapshots,
           ringOf: ringsOf(link),
+          reservationsOf: reservationsOf(link),
+          dispatch,
           replies,
           backlogAgeMs: watchBacklog(context),
           bounds: {
@@ -55,7 +65,10 @@ export function start(env: Environment): Promise<RunningService> {
           deps,
           checks: { snapshots: () => snapshots.ready },
           observe: accessLog(context),
-          hooks: (fastify) => guardRoutes(fastify, deps),
+          hooks(fastify) {
+            guardRoutes(fastify, deps);
+            addModelRoutes(fastify, deps, context.log);
+          },
           cutShort: () => replies.stopWaiting(),
         };
       },

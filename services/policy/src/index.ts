@@ -1,11 +1,13 @@
 import { Counter } from 'prom-client';
 import { refuseDeadCall } from '#libs/admission';
 import { preparePolicies } from '#libs/authz';
-import { CallMessage } from '#libs/contracts';
+import { CallMessage, ModelCallMessage } from '#libs/contracts';
+import { type ModelAdmissionDeps, refuseDeadModelCall } from '#libs/model-admission';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
-import { RedisApprovals, ringsOf } from '#libs/store';
+import { RedisApprovals, reservationsOf, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { CallsController, type PolicyDeps } from './calls.controller.js';
+import { keepExpiring, ModelCallsController } from './model-calls.js';
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
@@ -22,15 +24,18 @@ export function start(env: Environment): Promise<RunningService> {
           labelNames: ['result'],
           registers: [context.metrics],
         });
+        keepExpiring(context);
         return {
-          controllers: [CallsController],
+          controllers: [CallsController, ModelCallsController],
           deps: {
             snapshots,
             ringOf,
             approvals: new RedisApprovals(context.link),
             decisions,
             claimQuota: context.settings.COUNTERFOIL_IDEMPOTENCY_KEYS_MAX,
-          } satisfies PolicyDeps,
+            reservationsOf: reservationsOf(context.link),
+            leaseMs: context.settings.COUNTERFOIL_LEASE_MS,
+          } satisfies PolicyDeps & ModelAdmissionDeps,
           checks: { snapshots: () => snapshots.ready },
           subscriptions: [
             subscription({
@@ -38,6 +43,13 @@ export function start(env: Environment): Promise<RunningService> {
               schema: CallMessage,
               concurrency: 256,
               giveUp: (call, { partition }) => refuseDeadCall(ringOf(partition), call),
+            }),
+            subscription({
+              stream: 'model-calls',
+              schema: ModelCallMessage,
+              concurrency: 256,
+              giveUp: (call, { partition }) =>
+                refuseDeadModelCall(reservationsOf(context.link)(partition), call),
             }),
           ],
         };

@@ -1,11 +1,12 @@
 import { Counter } from 'prom-client';
-import { OutcomeMessage, QueryMessage } from '#libs/contracts';
+import { OutcomeMessage, QueryMessage, SettlementMessage } from '#libs/contracts';
 import { GroupCommit, Strongbox } from '#libs/recording';
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
 import { Database, LedgerReader, LedgerWriter } from '#libs/sql';
 import { ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { LedgerController, type ReceiptsDeps } from './ledger.controller.js';
+import { settlementDeps, SETTLEMENTS_IN_HAND_MAX, SettlementsController } from './settlements.js';
 import { keepUp, ledgerSettings, signingOf } from './upkeep.js';
 
 export function start(env: Environment): Promise<RunningService> {
@@ -39,8 +40,8 @@ export function start(env: Environment): Promise<RunningService> {
           }),
         };
         return {
-          controllers: [LedgerController],
-          deps,
+          controllers: [LedgerController, SettlementsController],
+          deps: { ...deps, ...settlementDeps(database, context) },
           checks: { database: () => database.installation().then(Boolean) },
           subscriptions: [
             subscription({
@@ -50,6 +51,12 @@ export function start(env: Environment): Promise<RunningService> {
               neverGiveUp: true,
             }),
             subscription({ stream: 'queries', schema: QueryMessage, concurrency: 16 }),
+            subscription({
+              stream: 'settlements',
+              schema: SettlementMessage,
+              concurrency: SETTLEMENTS_IN_HAND_MAX,
+              neverGiveUp: true,
+            }),
           ],
         };
       },

@@ -3,6 +3,7 @@ import { Env, Name } from '#libs/contracts';
 import { AgentSection } from './agent.js';
 import { ConnectionSection } from './connection.js';
 import { LimitSection } from './limit.js';
+import { ModelSection, ProviderSection, Usd } from './models.js';
 import { FormatVersion, named, section } from './parts.js';
 
 export const WorkspaceFile = section(
@@ -11,8 +12,15 @@ export const WorkspaceFile = section(
     workspace: Name.describe('Names the workspace in the admin API and the ledger.'),
     env: Env.default('prod').describe('A cf_test_ key never reaches prod.'),
     connections: named(Name, ConnectionSection).describe('The APIs that agents can reach.'),
+    providers: named(Name, ProviderSection).describe('The servers that run models.'),
+    models: z
+      .array(ModelSection)
+      .max(10_000)
+      .nullish()
+      .describe('Which provider serves a model, and at what price.'),
+    budget_usd_month: Usd.optional().describe('A hard limit on what all agents spend in a calendar month.'),
     agents: named(Name, AgentSection).describe('Who may hold a key.'),
     limits: z.array(LimitSection).max(256).nullish().describe('Running totals. No approval lifts them.'),
   },
-  ['providers', 'models', 'people', 'decisions'],
+  ['people', 'decisions'],
 );

@@ -1,0 +1,1 @@
+export { budgetRefusal, budgetsOf } from './budgets.js';

@@ -1,0 +1,104 @@
+import type { ServerResponse } from 'node:http';
+import type { Dispatcher } from 'undici';
+
+const KEPT_BODY_BYTES_MAX = 64 * 1024;
+
+/** The fault of a flow whose caller went away. */
+export const HUNG_UP = new Error('the caller hung up');
+
+export interface Post {
+  origin?: string;
+  path: string;
+  headers: Record<string, string>;
+  body: Buffer;
+  /** How long the other side may stay silent. 0 is for ever. */
+  silenceMsMax: number;
+}
+
+/** Takes an answer as it comes, and writes to the caller whatever it sees fit. */
+export interface Sink {
+  head(status: number, headers: Record<string, string | string[] | undefined>): void;
+  data(chunk: Buffer): void;
+}
+
+/** `unwritten`: no byte was sent. `unanswered`: no status came. `cut`: the body did not end. */
+export type Flowed = { kind: 'ended' } | { kind: 'unwritten' | 'unanswered' | 'cut'; fault: unknown };
+
+/** One request made for a caller. It is read no faster than the caller reads, and ends if the caller does. */
+export class Flow implements Dispatcher.DispatchHandler {
+  readonly done: Promise<Flowed>;
+  private settle?: (flowed: Flowed) => void;
+  /** Set just before the first byte is written. */
+  private controller?: Dispatcher.DispatchController;
+  private answered = false;
+  private readonly onDrain = (): void => this.controller?.resume();
+  private readonly onClose = (): void => this.abort(HUNG_UP);
+
+  constructor(
+    private readonly caller: ServerResponse,
+    private readonly sink: Sink,
+  ) {
+    this.done = new Promise((resolve) => (this.settle = resolve));
+  }
+
+  /** Writes the request at most once. */
+  send(dispatcher: Dispatcher, { origin, path, headers, body, silenceMsMax }: Post): void {
+    if (this.caller.destroyed) this.onClose();
+    if (!this.settle) return;
+    this.caller.on('drain', this.onDrain).on('close', this.onClose);
+    dispatcher.dispatch(
+      {
+        origin,
+        path,
+        method: 'POST',
+        headers: { ...headers, 'content-length': String(body.length) },
+        // undici holds a buffer until the answer ends, and a stream can last for minutes.
+        body: body.length > KEPT_BODY_BYTES_MAX ? (emptying([body]) as unknown as Buffer) : body,
+        headersTimeout: silenceMsMax,
+        bodyTimeout: silenceMsMax,
+      },
+      this,
+    );
+  }
+
+  abort(fault: Error): void {
+    if (!this.settle) return;
+    this.onResponseError(undefined, fault);
+    this.controller?.abort(fault);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    // undici keeps a request queued while it connects, and can queue one again when a socket closes.
+    if (!this.settle || this.controller) controller.abort(new Error('the connection was closed'));
+    else this.controller = controller;
+  }
+
+  onResponseStart(_: unknown, status: number, headers: Parameters<Sink['head']>[1]): void {
+    if (status < 200) return;
+    this.answered = true;
+    this.sink.head(status, headers);
+  }
+
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    this.sink.data(chunk);
+    if (this.caller.writableNeedDrain) controller.pause();
+  }
+
+  onResponseEnd(): void {
+    this.end({ kind: 'ended' });
+  }
+
+  onResponseError(_: unknown, fault: Error): void {
+    this.end({ kind: this.answered ? 'cut' : this.controller ? 'unanswered' : 'unwritten', fault });
+  }
+
+  private end(flowed: Flowed): void {
+    this.caller.off('drain', this.onDrain).off('close', this.onClose);
+    this.settle?.(flowed);
+    this.settle = undefined;
+  }
+}
+
+function* emptying(buffers: Buffer[]): Generator<Buffer | undefined> {
+  while (buffers.length > 0) yield buffers.pop();
+}

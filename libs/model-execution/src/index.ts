@@ -1,0 +1,2 @@
+export { InFlight } from './in-flight.js';
+export { type ModelExecutionDeps, servePermit } from './serve.js';

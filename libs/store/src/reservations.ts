@@ -1,0 +1,191 @@
+import {
+  accountsOf,
+  type AgentLimits,
+  type Bill,
+  type ErrorBody,
+  type Home,
+  type Id,
+  type ModelCallMessage,
+  type ModelPermit,
+  type ModelReplyMessage,
+  type ReservationId,
+  type Reservations,
+  type Reserved,
+  totalTokensOf,
+} from '#libs/contracts';
+import type { RedisLink } from '#libs/redis';
+import { limitArgsOf, overBudgetOf } from './budgets.js';
+import { names } from './names.js';
+import { ASK, CLOSE, LAPSED, REFUSE, RENEW, RESERVE, START } from './reservation-scripts.js';
+
+const BATCH_SIZE = 500;
+
+/** Gives the reservations of any partition. */
+export function reservationsOf(link: RedisLink): (partition: number) => Reservations {
+  return (partition) => new RedisReservations(link, partition);
+}
+
+class RedisReservations implements Reservations {
+  constructor(
+    private readonly link: RedisLink,
+    private readonly partition: number,
+  ) {}
+
+  ask(call: ModelCallMessage, waitMs: number): ReturnType<Reservations['ask']> {
+    const { keys } = this.link;
+    return this.link.eval(
+      ASK,
+      [
+        this.reservation(call),
+        keys.stream(this.partition, 'model-calls'),
+        keys.stream(this.partition, 'settlements'),
+        names.filled(keys, this.partition),
+        names.revoked(keys, this.home(call)),
+      ],
+      [JSON.stringify(call), call.keyId, waitMs],
+    );
+  }
+
+  async reserve(
+    call: ModelCallMessage,
+    permit: ModelPermit,
+    limits: AgentLimits,
+    leaseMs: number,
+  ): Promise<Reserved> {
+    const { keys } = this.link;
+    const home = this.home(call);
+    const answer = await this.link.eval<[Reserved['kind'], number]>(
+      RESERVE,
+      [
+        this.reservation(call),
+        names.heads(keys, this.partition),
+        names.budget(keys, home),
+        this.leases(),
+        names.requestLog(keys, home, call.agent),
+        this.tokenLog(call),
+        keys.replies(this.partition, call.replyTo),
+      ],
+      [
+        call.workspace,
+        call.id,
+        permit.snapshotVersion,
+        JSON.stringify(permit),
+        call.keyId,
+        accountsOf(call).join(' '),
+        permit.reservedMicroUsd,
+        permit.reservedTokens,
+        limits.requestsPerMinute ?? '',
+        limits.tokensPerMinute ?? '',
+        leaseMs,
+        ...limitArgsOf(limits.budgets),
+      ],
+    );
+    const [kind, retryAfterMs] = answer;
+    if (kind === 'over_budget') return overBudgetOf(answer);
+    return kind === 'over_requests' || kind === 'over_tokens' ? { kind, retryAfterMs } : { kind };
+  }
+
+  refuse(call: ModelCallMessage, error: ErrorBody, version?: number): ReturnType<Reservations['refuse']> {
+    const { keys } = this.link;
+    return this.link.eval(
+      REFUSE,
+      [this.reservation(call), names.heads(keys, this.partition), keys.replies(this.partition, call.replyTo)],
+      [call.workspace, call.id, version ?? '', JSON.stringify({ v: 1, error } satisfies ModelReplyMessage)],
+    );
+  }
+
+  release(call: ReservationId & { agent: string }): Promise<void> {
+    return this.close(call, 'release', [0, 0, '']);
+  }
+
+  async start(id: ReservationId, holder: Id<'att'>, leaseMs: number): ReturnType<Reservations['start']> {
+    const answer = await this.link.eval<string>(
+      START,
+      [this.reservation(id), this.leases(), names.revoked(this.link.keys, this.home(id))],
+      [leaseOf(id), holder, leaseMs],
+    );
+    return answer === 'revoked' || answer === 'unusable' ? answer : (JSON.parse(answer) as ModelPermit);
+  }
+
+  async renew(ids: ReservationId[], leaseMs: number): Promise<void> {
+    for (let at = 0; at < ids.length; at += BATCH_SIZE)
+      await this.link.eval(RENEW, [this.leases()], [leaseMs, ...ids.slice(at, at + BATCH_SIZE).map(leaseOf)]);
+  }
+
+  settle(permit: ModelPermit, bill: Bill): Promise<void> {
+    const tokens = bill.tokens ? totalTokensOf(bill.tokens) : 0;
+    return this.close(permit, 'settle', [bill.microUsd, tokens, settlementOf(permit, bill)]);
+  }
+
+  async expire(): Promise<void> {
+    for (let more = true; more;) {
+      const lapsed = await this.link.eval<string[]>(LAPSED, [this.leases()], [BATCH_SIZE]);
+      await Promise.all(lapsed.map((lease) => this.expireOne(lease)));
+      more = lapsed.length === BATCH_SIZE;
+    }
+  }
+
+  private async expireOne(lease: string): Promise<void> {
+    const [workspace, id] = lease.split(' ') as [string, Id<'att'>];
+    const stored = await this.link.run((redis) => redis.hget(this.reservation({ workspace, id }), 'permit'));
+    if (stored === null) return this.release({ workspace, id, agent: '' });
+    const permit = JSON.parse(stored) as ModelPermit;
+    const microUsd = permit.reservedMicroUsd;
+    const settlement = settlementOf(permit, { outcome: 'unknown', microUsd, partial: true, durationMs: 0 });
+    await this.close(permit, 'expire', [microUsd, permit.reservedTokens, settlement]);
+  }
+
+  private async close(
+    call: ReservationId & { agent: string },
+    how: 'release' | 'settle' | 'expire',
+    bill: [microUsd: number, tokens: number, settlement: string],
+  ): Promise<void> {
+    const { keys } = this.link;
+    await this.link.eval(
+      CLOSE,
+      [
+        this.reservation(call),
+        this.leases(),
+        names.budget(keys, this.home(call)),
+        this.tokenLog(call),
+        keys.stream(this.partition, 'settlements'),
+      ],
+      [leaseOf(call), how, ...bill],
+    );
+  }
+
+  private home({ workspace }: { workspace: string }): Home {
+    return { workspace, partition: this.partition };
+  }
+
+  private reservation(id: ReservationId): string {
+    return this.link.keys.workspace(this.home(id), `reservation:${id.id}`);
+  }
+
+  private tokenLog(call: { workspace: string; agent: string }): string {
+    return this.link.keys.workspace(this.home(call), `tokens:${call.agent}`);
+  }
+
+  private leases(): string {
+    return this.link.keys.partition(this.partition, 'reservation-leases');
+  }
+}
+
+function leaseOf({ workspace, id }: ReservationId): string {
+  return `${workspace} ${id}`;
+}
+
+/** All of a `SettlementMessage` but what the script adds. */
+function settlementOf({ id, workspace, agent, keyId, served, decidedAt }: ModelPermit, bill: Bill): string {
+  return JSON.stringify({
+    v: 1,
+    id,
+    workspace,
+    agent,
+    keyId,
+    kind: 'model',
+    name: served,
+    at: decidedAt,
+    ...bill,
+  });
+}
