@@ -13,7 +13,7 @@ const MAY_IMPORT = {
   effects: ['cel', 'evidence', 'json'],
   egress: ['async', 'flow', 'json', 'vault'],
   evidence: [],
-  execution: ['async', 'egress', 'json', 'openapi', 'route', 'vault'],
+  execution: ['async', 'egress', 'json', 'openapi', 'route', 'vault', 'webhooks'],
   flow: [],
   intake: ['async', 'auth', 'authz', 'flow', 'json', 'llm', 'route'],
   jobs: ['async', 'redis'],
@@ -34,6 +34,7 @@ const MAY_IMPORT = {
   streams: ['async', 'redis'],
   testkit: ['vault', 'redis'],
   vault: [],
+  webhooks: ['json'],
   workspace: ['admission', 'arguments', 'authz', 'cel', 'effects', 'json', 'llm', 'openapi', 'route'],
 };
 

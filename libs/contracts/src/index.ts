@@ -5,6 +5,7 @@ export * from './effect.js';
 export * from './entries.js';
 export * from './errors.js';
 export * from './ids.js';
+export * from './inbound.js';
 export * from './jobs.js';
 export * from './keys.js';
 export * from './limits.js';

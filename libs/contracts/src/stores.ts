@@ -84,6 +84,8 @@ export interface Snapshots {
   /** The current snapshot, asking the store first. */
   latest(home: Home): Promise<Snapshot>;
   pinned(home: Home, version: number): Promise<Snapshot | undefined>;
+  /** Finds a workspace by name alone, as last heard, for a request that has no key. */
+  locate(workspace: string): { home: Home; snapshot: Snapshot } | undefined;
 }
 
 export interface KeyCache {

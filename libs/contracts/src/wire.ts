@@ -17,6 +17,7 @@ export const STREAMS = [
   'permits',
   'outcomes',
   'queries',
+  'inbound',
   'usage',
   'model-calls',
   'settlements',

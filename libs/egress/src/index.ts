@@ -2,5 +2,5 @@ export type { Answer } from './answer.js';
 export { Breaker } from './breaker.js';
 export { Egress, type Exchange } from './egress.js';
 export { notSentBy, reasonOf } from './failure.js';
-export type { Scrubber } from './scrubber.js';
+export { Scrubber } from './scrubber.js';
 export { GaveUp } from './transfer.js';

@@ -22,9 +22,10 @@ import type { Breaker, Egress, Exchange } from '#libs/egress';
 import { type JsonObject, parseJson } from '#libs/json';
 import { buildRequest } from '#libs/openapi';
 import { connectionOf, toolOf } from '#libs/route';
-import { type Plaintext, UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
+import { UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
 import { endingOf, healthOf, unknownEnding } from './ending.js';
 import type { Lanes } from './lanes.js';
+import { openSecret } from './secret.js';
 
 const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
@@ -104,7 +105,7 @@ async function sendOnce(
   request: VendorRequest,
 ): Promise<Exchange | undefined> {
   const { deps, ring, permit, signal } = job;
-  const secret = await secretFor(job, connection);
+  const secret = connection.auth && (await openSecret(deps, job.home, connection.auth.secret));
   if (secret instanceof UnwrapError) {
     await close(
       ring,
@@ -149,18 +150,6 @@ async function sendOnce(
     durationMs: ending.endedAt - sentAt,
   });
   return exchange;
-}
-
-async function secretFor(
-  { deps, home }: Job,
-  { auth }: Connection,
-): Promise<Plaintext | UnwrapError | undefined> {
-  if (!auth) return undefined;
-  const record = await deps.secrets.find(home, auth.secret);
-  if (record === undefined) return new UnwrapError(`secret ${auth.secret} is not set`);
-  return deps.unwrapper
-    .unwrap({ workspace: home.workspace, name: auth.secret }, record)
-    .catch((error: unknown) => error as UnwrapError);
 }
 
 /** Ends a call without sending it now: `not_sent` if it never reached "sending", else `unknown`. */

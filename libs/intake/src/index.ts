@@ -10,4 +10,5 @@ export {
 export { type ModelIntakeDeps, relayModelCall } from './model-call.js';
 export { type OriginCheck, originCheck } from './origin.js';
 export { restAnswerOf, restArgumentsOf } from './rest.js';
+export { type Passage, Throttle } from './throttle.js';
 export { traceparentOf } from './trace.js';

@@ -17,6 +17,7 @@ import {
   type Ring,
   type Snapshot,
   type Snapshots,
+  type StreamName,
   type Tool,
   TOOL_ID_LENGTH_MAX,
 } from '#libs/contracts';
@@ -34,7 +35,8 @@ export interface IntakeDeps {
     replica: Id<'rep'>;
     expect(id: string, timeoutMs: number): { message: Promise<string | undefined>; cancel(): void };
   };
-  backlogAgeMs: (partition: number) => number;
+  /** Of the ring, unless other streams are named. */
+  backlogAgeMs: (partition: number, streams?: StreamName[]) => number;
   bounds: { timeoutMs: number; backlogBytesMax: number; backlogAgeMsMax: number };
 }
 

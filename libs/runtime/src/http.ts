@@ -95,10 +95,7 @@ async function* lingering(text: string, request: IncomingMessage): AsyncGenerato
 /** Gives every failure the one shape, `{error: {code, message, retryable}}`. */
 @Catch()
 export class ErrorFilter implements ExceptionFilter {
-  constructor(
-    private readonly log: Logger,
-    private readonly bodyLimit: number,
-  ) {}
+  constructor(private readonly log: Logger) {}
 
   catch(thrown: unknown, host: ArgumentsHost): void {
     this.send(thrown, host.switchToHttp().getResponse<FastifyReply>());
@@ -110,14 +107,14 @@ export class ErrorFilter implements ExceptionFilter {
     reply: FastifyReply,
     wording?: (error: ErrorBody) => { headers: Record<string, string>; body: Buffer },
   ): void {
-    const error = this.bodyOf(thrown);
+    const error = this.bodyOf(thrown, reply.request.routeOptions.bodyLimit);
     if (error.code === 'internal')
       this.log.error({ err: thrown, requestId: reply.request.id }, 'a request failed');
     const worded = wording?.(error);
     refuse(reply.headers(worded?.headers ?? {}), error, worded?.body.toString());
   }
 
-  private bodyOf(thrown: unknown): ErrorBody {
+  private bodyOf(thrown: unknown, bodyLimit: number): ErrorBody {
     if (thrown instanceof Refusal) return thrown.body;
     const status =
       thrown instanceof HttpException
@@ -125,7 +122,7 @@ export class ErrorFilter implements ExceptionFilter {
         : ((thrown as { statusCode?: number }).statusCode ?? 500);
     if (status === 404) return errorBody('not_found', 'There is no such route.');
     if (status === 413)
-      return errorBody('too_large', `The body is over the limit of ${this.bodyLimit / 2 ** 20} MiB.`);
+      return errorBody('too_large', `The body is over the limit of ${bodyLimit / 2 ** 20} MiB.`);
     if (status === 415) return errorBody('unsupported_media_type', 'Send "Content-Type: application/json".');
     return status < 500
       ? errorBody('invalid_request', 'The request is malformed.')

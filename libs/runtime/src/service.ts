@@ -130,7 +130,7 @@ async function serve(
     // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
     { logger: false, bodyParser: false, abortOnError: false },
   );
-  app.useGlobalFilters(new ErrorFilter(log, bodyLimit));
+  app.useGlobalFilters(new ErrorFilter(log));
   if (parts.subscriptions)
     app.connectMicroservice({ strategy: streamsServer(name, parts.subscriptions, context) });
   context.onStop(() => drain(app, parts, settings.COUNTERFOIL_DRAIN_MS));

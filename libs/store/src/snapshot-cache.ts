@@ -25,6 +25,7 @@ export interface SnapshotCacheOptions {
 }
 
 interface Head {
+  home: Home;
   snapshot: Snapshot;
   confirmedAt: number;
   /** Which question to Redis gave this version. They are answered in order. */
@@ -104,6 +105,11 @@ export class SnapshotCache implements Snapshots {
     }
   }
 
+  locate(workspace: string): { home: Home; snapshot: Snapshot } | undefined {
+    if (!this.ready) throw new NotReady('its workspaces are not loaded');
+    return this.heads.get(workspace);
+  }
+
   private isFresh(confirmedAt: number): boolean {
     return this.now() - confirmedAt < UNCONFIRMED_MS_MAX;
   }
@@ -142,7 +148,12 @@ export class SnapshotCache implements Snapshots {
     const snapshot = await this.pinned(home, version);
     // A slow load must not undo a later answer.
     if (snapshot && question > (this.heads.get(home.workspace)?.question ?? 0))
-      this.heads.set(home.workspace, { snapshot, confirmedAt: this.now(), question });
+      this.heads.set(home.workspace, {
+        home: { workspace: home.workspace, partition: home.partition },
+        snapshot,
+        confirmedAt: this.now(),
+        question,
+      });
     return snapshot;
   }
 

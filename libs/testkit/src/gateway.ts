@@ -8,6 +8,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { newPrefix } from './redis.js';
 import { scratchFolder, writeFiles } from './scratch.js';
+import type { SignedWebhook } from './webhooks.js';
 
 type Environment = Record<string, string | undefined>;
 
@@ -81,6 +82,16 @@ export class GatewayClient {
     return this.edge(key, 'POST', `/v1/tools/${tool}`, { arguments: args }, headers);
   }
 
+  /** Posts an event as its vendor would, with no key. */
+  webhook(
+    connection: string,
+    { headers, body, query }: SignedWebhook,
+    workspace = 'acme',
+  ): Promise<Answered> {
+    const url = `${this.url}/v1/webhooks/${workspace}/${connection}${query ? `?${query}` : ''}`;
+    return send(url, 'POST', undefined, body, headers);
+  }
+
   /** Every entry of the ledger, in order. */
   async entries(): Promise<Record<string, unknown>[]> {
     const lines = (await this.admin('GET', '/ledger/export')).text.trim().split('\n').slice(0, -1);
@@ -146,14 +157,14 @@ export class Gateway extends GatewayClient {
 async function send(
   url: string,
   method: string,
-  token: string,
+  token: string | undefined,
   body?: unknown,
   headers?: Record<string, string>,
 ): Promise<Answered> {
   const response = await fetch(url, {
     method,
     headers: {
-      authorization: `Bearer ${token}`,
+      ...(token !== undefined && { authorization: `Bearer ${token}` }),
       ...(body !== undefined && { 'content-type': 'application/json' }),
       ...headers,
     },

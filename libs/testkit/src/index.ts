@@ -15,3 +15,11 @@ export { freePort, scratchFolder, writeFiles } from './scratch.js';
 export { LocalRedis } from './servers.js';
 export { type Seen, Vendor } from './vendor.js';
 export { eventually } from './waiting.js';
+export {
+  type SignedWebhook,
+  signGitHub,
+  signStandard,
+  signStripe,
+  signTwilioForm,
+  signTwilioJson,
+} from './webhooks.js';

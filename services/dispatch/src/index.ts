@@ -1,11 +1,18 @@
 import { Gauge } from 'prom-client';
-import { PermitMessage } from '#libs/contracts';
+import { InboundMessage, PermitMessage } from '#libs/contracts';
 import { Egress } from '#libs/egress';
-import { closeDeadPermit, type ExecutionDeps, Lanes, PERMITS_IN_HAND_MAX } from '#libs/execution';
+import {
+  closeDeadPermit,
+  type ExecutionDeps,
+  type InboundDeps,
+  Lanes,
+  PERMITS_IN_HAND_MAX,
+} from '#libs/execution';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
 import { RedisSealedSecrets, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { Unwrapper } from '#libs/vault/unwrap';
+import { InboundController } from './inbound.controller.js';
 import { modelRoute } from './model-route.js';
 import { PermitsController } from './permits.controller.js';
 import { usageRecorder } from './usage.js';
@@ -40,7 +47,7 @@ export function start(env: Environment): Promise<RunningService> {
         const secrets = new RedisSealedSecrets(link);
         return {
           ...modelRoute(context, { snapshots, secrets, unwrapper, egress }),
-          controllers: [PermitsController],
+          controllers: [PermitsController, InboundController],
           deps: {
             snapshots,
             ringOf,
@@ -49,9 +56,11 @@ export function start(env: Environment): Promise<RunningService> {
             unwrapper,
             secrets,
             record: usageRecorder(context),
-          } satisfies ExecutionDeps,
+            log: context.log,
+          } satisfies ExecutionDeps & InboundDeps,
           checks: { snapshots: () => snapshots.ready },
           subscriptions: [
+            subscription({ stream: 'inbound', schema: InboundMessage, concurrency: 16 }),
             subscription({
               stream: 'permits',
               schema: PermitMessage,

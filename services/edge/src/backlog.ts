@@ -1,32 +1,34 @@
 import { Gauge } from 'prom-client';
 import { repeat } from '#libs/async';
+import type { StreamName } from '#libs/contracts';
 import type { ServiceContext } from '#libs/runtime';
 import { backlogOf } from '#libs/streams';
 
 const SAMPLE_EVERY_MS = 250;
-const RING_STREAMS = ['calls', 'permits', 'outcomes'] as const;
+const RING_STREAMS: StreamName[] = ['calls', 'permits', 'outcomes'];
+const WATCHED: StreamName[] = [...RING_STREAMS, 'inbound'];
 
-/** Gives, for a partition, how long the oldest message on its ring has waited for a consumer. */
+/** Gives, for a partition, how long the oldest message on its ring, or on `streams`, has waited for a consumer. */
 export function watchBacklog({
   link,
   partitions,
   metrics,
   onStop,
-}: ServiceContext): (partition: number) => number {
+}: ServiceContext): (partition: number, streams?: StreamName[]) => number {
   const gauge = (name: string, help: string): Gauge =>
     new Gauge({ name, help, labelNames: ['partition', 'stream'], registers: [metrics] });
   const age = gauge('counterfoil_backlog_age_seconds', 'How long the oldest untaken message has waited.');
   const pending = gauge('counterfoil_backlog_pending', 'Messages that a consumer has in hand.');
-  let agesMs: number[] = [];
+  let agesMs: Map<StreamName, number>[] = [];
 
-  const sample = async (partition: number): Promise<number> => {
-    const ages = RING_STREAMS.map(async (stream) => {
+  const sample = async (partition: number): Promise<Map<StreamName, number>> => {
+    const ages = WATCHED.map(async (stream) => {
       const backlog = await backlogOf(link, link.keys.stream(partition, stream));
       age.set({ partition, stream }, backlog.ageMs / 1000);
       pending.set({ partition, stream }, backlog.pending);
-      return backlog.ageMs;
+      return [stream, backlog.ageMs] as const;
     });
-    return Math.max(...(await Promise.all(ages)));
+    return new Map(await Promise.all(ages));
   };
   // While Redis is away, the enqueue itself refuses.
   const sampling = repeat(
@@ -35,5 +37,6 @@ export function watchBacklog({
     () => (agesMs = []),
   );
   onStop(() => sampling.stop());
-  return (partition) => agesMs[partition] ?? 0;
+  return (partition, streams = RING_STREAMS) =>
+    Math.max(...streams.map((stream) => agesMs[partition]?.get(stream) ?? 0));
 }

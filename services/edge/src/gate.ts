@@ -14,6 +14,7 @@ import type { JsonObject } from '#libs/json';
 import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
 import { answeredPreflight } from './cors.js';
+import { isInbound } from './inbound.js';
 
 export interface EdgeDeps extends IntakeDeps, ModelIntakeDeps {
   replies: StreamsClient;
@@ -34,7 +35,7 @@ export const visits = new WeakMap<FastifyRequest, Visit>();
 /** Checks the origin and the key before any of the body is read. */
 export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
   fastify.addHook('onRequest', async (request, reply) => {
-    if (isProbe(request.routeOptions.url)) return;
+    if (isProbe(request.routeOptions.url) || isInbound(request)) return;
     deps.checkOrigin(request.headers);
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');

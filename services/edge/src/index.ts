@@ -1,15 +1,17 @@
 import { Pool } from 'undici';
 import { controlLookup, KeyResolver } from '#libs/auth';
-import { originCheck } from '#libs/intake';
+import { originCheck, Throttle } from '#libs/intake';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
 import { RedisKeyCache, reservationsOf, ringsOf } from '#libs/store';
 import { StreamsClient } from '#libs/streams';
 import { accessLog } from './access-log.js';
 import { watchBacklog } from './backlog.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
+import { guardInbound } from './inbound.js';
 import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
+import { VENDOR_WEBHOOKS, WebhooksController } from './webhooks.controller.js';
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
@@ -26,6 +28,7 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_CALL_TIMEOUT_MS: setting.whole(55_000, 100, 600_000),
         COUNTERFOIL_BACKLOG_BYTES_MAX: setting.whole(128 * 2 ** 20, 1024),
         COUNTERFOIL_BACKLOG_AGE_MS_MAX: setting.whole(10_000, 100),
+        COUNTERFOIL_WEBHOOKS_PER_SECOND: setting.whole(100, 1),
       },
       async build(context) {
         const { settings, link } = context;
@@ -61,11 +64,14 @@ export function start(env: Environment): Promise<RunningService> {
           }),
         };
         return {
-          controllers: [McpController, RestController],
+          controllers: [McpController, RestController, WebhooksController],
           deps,
           checks: { snapshots: () => snapshots.ready },
           observe: accessLog(context),
           hooks(fastify) {
+            guardInbound(fastify, deps, new Throttle(settings.COUNTERFOIL_WEBHOOKS_PER_SECOND), [
+              VENDOR_WEBHOOKS,
+            ]);
             guardRoutes(fastify, deps);
             addModelRoutes(fastify, deps, context.log);
           },

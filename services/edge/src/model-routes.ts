@@ -18,7 +18,7 @@ const NO_BODY = Buffer.alloc(0);
 
 /** These are Fastify's own routes, because each needs its own body limit and its dialect's errors. */
 export function addModelRoutes(fastify: FastifyInstance, deps: EdgeDeps, log: Logger): void {
-  const errors = new ErrorFilter(log, MODEL_REQUEST_BYTES_MAX);
+  const errors = new ErrorFilter(log);
   const speaking = (dialect?: Dialect): RouteShorthandOptions => ({
     bodyLimit: MODEL_REQUEST_BYTES_MAX,
     errorHandler: (thrown, request, reply) =>
