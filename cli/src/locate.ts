@@ -12,7 +12,8 @@ interface Found {
 }
 
 /** An option decides, then the environment, then the nearest `up`: that of `folder`, if it has one. */
-export async function findGateway({ adminUrl, dir, data }: Target, folder?: string): Promise<Found> {
+export async function findGateway(target: Target, folder?: string): Promise<Found> {
+  const { adminUrl, dir, data, personalToken } = target;
   if ([adminUrl, dir, data].filter((each) => each !== undefined).length > 1)
     throw new Failure('Give only one of --admin-url, --dir and --data.');
   if (dir !== undefined || data !== undefined) {
@@ -20,25 +21,28 @@ export async function findGateway({ adminUrl, dir, data }: Target, folder?: stri
     return (await upUsing(given)) ?? fail(`No "counterfoil up" of yours is using ${given}.`);
   }
   const url = adminUrl ?? (process.env.COUNTERFOIL_ADMIN_URL || undefined);
-  if (url !== undefined) return { admin: adminAt(url) };
+  if (url !== undefined) return { admin: adminAt(url, personalToken) };
   return (folder === undefined ? undefined : await upUsing(dataFolderOf(folder))) ?? nearestUp();
 }
 
 export async function findWorkspace(target: Target): Promise<AdminClient> {
   const { admin, workspace } = await findGateway(target);
   const named = target.workspace ?? (process.env.COUNTERFOIL_WORKSPACE || workspace);
-  return admin.within(named ?? (await onlyWorkspace(admin)));
+  if (target.personalToken === undefined) return admin.within(named ?? (await onlyWorkspace(admin)));
+  return new AdminClient(admin.url, target.personalToken).within(
+    named ?? fail('Say which workspace with --workspace, or set COUNTERFOIL_WORKSPACE.'),
+  );
 }
 
 function fail(message: string): never {
   throw new Failure(message);
 }
 
-function adminAt(url: string): AdminClient {
+function adminAt(url: string, personalToken?: string): AdminClient {
   const parsed = URL.parse(url);
   if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password)
     fail('The admin URL must look like http://127.0.0.1:8081, with no user name or password.');
-  const token = process.env.COUNTERFOIL_ADMIN_TOKEN?.trim();
+  const token = personalToken ?? process.env.COUNTERFOIL_ADMIN_TOKEN?.trim();
   return token ? new AdminClient(url, token) : fail(`Set COUNTERFOIL_ADMIN_TOKEN to the token of ${url}.`);
 }
 

@@ -2,10 +2,12 @@ import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import * as apply from './commands/apply.js';
+import * as approvals from './commands/approvals.js';
 import * as demo from './commands/demo.js';
 import * as init from './commands/init.js';
 import * as keys from './commands/keys.js';
 import * as openapiTools from './commands/openapi-tools.js';
+import * as people from './commands/people.js';
 import * as policy from './commands/policy.js';
 import * as receipts from './commands/receipts.js';
 import * as secrets from './commands/secrets.js';
@@ -16,7 +18,21 @@ import { codeOf, EXIT, Failure } from './exit.js';
 import { harmlessLines, note } from './output.js';
 
 /** In the order of `--help`. Each loads its heavy code only when it runs. */
-const COMMANDS = [demo, init, up, serve, apply, policy, openapiTools, keys, secrets, receipts, usage];
+const COMMANDS = [
+  demo,
+  init,
+  up,
+  serve,
+  apply,
+  policy,
+  openapiTools,
+  keys,
+  secrets,
+  people,
+  approvals,
+  receipts,
+  usage,
+];
 
 function createProgram(): Command {
   const { version, description } = createRequire(import.meta.url)('#package') as {

@@ -7,6 +7,8 @@ export interface Target {
   data?: string;
   adminUrl?: string;
   workspace?: string;
+  /** Sent in place of the admin token. */
+  personalToken?: string;
 }
 
 /** The options of a command that talks to a gateway. */

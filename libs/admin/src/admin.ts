@@ -8,7 +8,6 @@ import {
   type KeyRecord,
   Name,
   newId,
-  NotReady,
   type Problem,
   Refusal,
 } from '#libs/contracts';
@@ -16,7 +15,7 @@ import type { WorkspaceRow } from '#libs/sql';
 import { sealSecret } from '#libs/vault';
 import { secretNamesOf, type Sources } from '#libs/workspace';
 import { compileApart } from './compile-apart.js';
-import type { Relay } from './relay.js';
+import { type Relay, takeEffect } from './relay.js';
 import { keyRecordOf, type Tables } from './tables.js';
 
 export interface Applied {
@@ -68,6 +67,7 @@ export class Admin {
       { workspace, partition, env },
       JSON.stringify(compiled),
       by,
+      compiled.people?.map((person) => person.name),
     );
     await this.takeEffect();
     const secrets = secretNamesOf(compiled);
@@ -170,14 +170,8 @@ export class Admin {
       .map((row) => ({ name: row.name, last4: row.last4, updatedAt: timeOf(row.updatedAt) }));
   }
 
-  private async takeEffect(reaching = this.deps.relay.catchUp()): Promise<void> {
-    try {
-      await reaching;
-    } catch (error) {
-      throw error instanceof NotReady
-        ? new NotReady(`the change is saved but not yet in effect, because ${error.reason}`, error)
-        : error;
-    }
+  private takeEffect(reaching = this.deps.relay.catchUp()): Promise<void> {
+    return takeEffect(reaching);
   }
 }
 

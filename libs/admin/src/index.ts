@@ -4,3 +4,5 @@ export { exportLedger } from './ledger-export.js';
 export { receiptsCsv } from './receipts-csv.js';
 export { Relay } from './relay.js';
 export { type Tables, tablesOf } from './tables.js';
+export { Desk } from './desk.js';
+export { type Holder, People, type TokenView } from './people.js';

@@ -1,5 +1,13 @@
 import { Batcher } from '#libs/async';
-import { type Change, type Home, type KeyCache, NotReady, type Ring } from '#libs/contracts';
+import {
+  type Approvals,
+  type Change,
+  type Home,
+  type KeyCache,
+  NotReady,
+  type OutcomeOf,
+  type Ring,
+} from '#libs/contracts';
 import type { Mirror, RedisBudgets } from '#libs/store';
 import { keyRecordOf, type Tables } from './tables.js';
 
@@ -10,6 +18,7 @@ export interface RelayDeps {
   mirror: Mirror;
   keyCache: KeyCache;
   budgets: RedisBudgets;
+  approvals: Approvals;
   ringOf: (partition: number) => Ring;
   partitions: number[];
 }
@@ -39,8 +48,11 @@ export class Relay {
     }
     for (let items; (items = await tables.outbox.oldest(OUTBOX_PAGE_SIZE)).length > 0;) {
       for (const { partition, message } of items) {
-        await this.mirrorChange({ workspace: message.workspace, partition }, message.change);
+        const home = { workspace: message.workspace, partition };
+        if (message.kind === 'change') await this.mirrorChange(home, message.change);
         await ringOf(partition).report(message);
+        // Only once it is on its way to the ledger, so that no call runs on a decision that is not.
+        if (message.kind === 'approval') await this.mirrorDecision(home, message);
       }
       await tables.outbox.remove(items);
     }
@@ -56,6 +68,8 @@ export class Relay {
       await Promise.all(
         (await tables.spend.latest(home.workspace)).map((total) => budgets.restore(home, total)),
       );
+      // Redis alone knew for certain which approvals were spent, so none is brought back.
+      await tables.approvals.expireOpen(home.workspace);
       await this.mirrorSecrets(home);
       await this.mirrorSnapshot(home, home.snapshotVersion);
     }
@@ -74,7 +88,15 @@ export class Relay {
       case 'secret_set':
       case 'secret_deleted':
         return this.mirrorSecrets(home);
+      case 'token_created':
+      case 'token_revoked':
+        return;
     }
+  }
+
+  private async mirrorDecision(home: Home, { agent, decided, state }: OutcomeOf<'approval'>): Promise<void> {
+    if (state === 'pending') return;
+    await this.deps.approvals.decide(home, { id: decided.approvalId, agent }, state, decided.reason ?? '');
   }
 
   private async mirrorSnapshot(home: Home, version: number): Promise<void> {
@@ -90,5 +112,16 @@ export class Relay {
     await Promise.all(
       secrets.map(({ name, version, sealed }) => this.deps.mirror.putSecret(home, name, version, sealed)),
     );
+  }
+}
+
+/** Waits for a committed change to reach Redis, and says that it is saved if it cannot. */
+export async function takeEffect(reaching: Promise<void>): Promise<void> {
+  try {
+    await reaching;
+  } catch (error) {
+    throw error instanceof NotReady
+      ? new NotReady(`the change is saved but not yet in effect, because ${error.reason}`, error)
+      : error;
   }
 }

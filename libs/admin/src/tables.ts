@@ -1,11 +1,13 @@
 import type { KeyRecord } from '#libs/contracts';
 import {
+  ApprovalTable,
   type Database,
   type KeyRow,
   KeyTable,
   LedgerProofs,
   LedgerReader,
   Outbox,
+  PersonalTokenTable,
   SecretTable,
   SpendTable,
   UsageTable,
@@ -20,6 +22,8 @@ export function tablesOf(database: Database) {
     workspaces: new WorkspaceTable(database),
     keys: new KeyTable(database),
     secrets: new SecretTable(database),
+    approvals: new ApprovalTable(database),
+    tokens: new PersonalTokenTable(database),
     outbox: new Outbox(database),
     ledger: new LedgerReader(database),
     proofs: new LedgerProofs(database),

@@ -3,6 +3,7 @@ import {
   type ApprovalLink,
   type ApprovalRequest,
   type ApprovalRule,
+  approversOf,
   type ErrorBody,
   errorBody,
 } from '#libs/contracts';
@@ -35,8 +36,9 @@ export function linkTo({ id, heldReceiptId }: ApprovalRequest): ApprovalLink {
   return { id, heldReceiptId };
 }
 
-export function approvalRequired({ id, rules, expiresAt }: ApprovalRequest): ErrorBody {
-  const approvers = [...new Set(rules.map(({ group }) => group))];
+export function approvalRequired(request: ApprovalRequest): ErrorBody {
+  const { id, expiresAt } = request;
+  const approvers = approversOf(request);
   return errorBody(
     'approval_required',
     `This call has not run: it needs approval from ${approvers.join(' and ')}, who have been asked (${id}). ` +

@@ -2,7 +2,8 @@
 
 interface Referring {
   snapshotVersion?: unknown;
-  approval?: { heldReceiptId?: unknown };
+  outcome?: unknown;
+  approvals?: { heldReceiptId?: unknown }[];
 }
 
 export function snapshotVersionsOf(entries: { entry: object }[]): number[] {
@@ -10,8 +11,12 @@ export function snapshotVersionsOf(entries: { entry: object }[]): number[] {
   return [...new Set(versions.filter((version) => typeof version === 'number'))];
 }
 
-/** The held calls whose approval this call spent. */
+/** The held calls whose approval this call spent, or whose rejection stopped it. */
 export function heldReceiptIdsOf(entries: { entry: object }[]): string[] {
-  const ids = entries.map(({ entry }) => (entry as Referring).approval?.heldReceiptId);
+  const ids = entries.flatMap(({ entry }) => {
+    const { outcome, approvals = [] } = entry as Referring;
+    // A held call names the request that it waits for, which nobody may have decided.
+    return outcome === 'held' ? [] : approvals.map(({ heldReceiptId }) => heldReceiptId);
+  });
   return [...new Set(ids.filter((id) => typeof id === 'string'))];
 }

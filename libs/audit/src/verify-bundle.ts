@@ -86,7 +86,7 @@ class Audit {
       throw new Fault(`${receiptId} ran under version ${version} of the workspace, which is missing`, line);
     const approvals = [
       ...heldReceiptIdsOf(entries).flatMap((held) => this.spent(held, receiptId, line)),
-      ...entries.filter(({ entry }) => (entry.kind as string) === 'approval'),
+      ...entries.filter(({ entry }) => entry.kind === 'approval'),
     ];
     this.approvalsOf.set(receiptId, approvals);
 

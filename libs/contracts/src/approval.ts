@@ -35,3 +35,8 @@ export interface ApprovalsRead {
   revision: string;
   approvals: Approval[];
 }
+
+/** The groups that must each approve. */
+export function approversOf({ rules }: ApprovalRequest): string[] {
+  return [...new Set(rules.map(({ group }) => group))];
+}

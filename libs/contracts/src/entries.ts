@@ -1,3 +1,4 @@
+import type { ApprovalDecision } from './approval-decision.js';
 import type { ApprovalRule } from './approval-rule.js';
 import type { Change } from './changes.js';
 import type { Evidence, Resolution } from './effect.js';
@@ -49,6 +50,11 @@ export interface ResolutionEntry extends AboutCall, Resolution {
   kind: 'resolution';
 }
 
+/** A person approved or rejected the request that this held call made. */
+export interface ApprovalEntry extends AboutCall, ApprovalDecision {
+  kind: 'approval';
+}
+
 /** A later call, `callId`, was answered with this receipt. */
 export interface ReplayEntry extends AboutCall {
   kind: 'replay';
@@ -97,6 +103,7 @@ export type CallEntry =
   | EvidenceEntry
   | ChecksEndedEntry
   | ResolutionEntry
+  | ApprovalEntry
   | ReplayEntry
   | ErasureEntry;
 

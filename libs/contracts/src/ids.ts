@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 
-/** Receipt, virtual key, request, dispatch attempt, change made through control, replica, and approval. */
-export type IdPrefix = 'rcpt' | 'key' | 'req' | 'att' | 'chg' | 'rep' | 'apr';
+/** Receipt, virtual key, request, dispatch attempt, change made through control, replica, approval, and personal token. */
+export type IdPrefix = 'rcpt' | 'key' | 'req' | 'att' | 'chg' | 'rep' | 'apr' | 'tok';
 export type Id<P extends IdPrefix> = `${P}_${string}`;
 
 /** The time comes first, so that ids made together sit together in an index. */

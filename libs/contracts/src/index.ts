@@ -24,3 +24,4 @@ export * from './trust.js';
 export * from './usage.js';
 export * from './vendor.js';
 export * from './wire.js';
+export * from './approval-decision.js';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { ApprovalDecision } from './approval-decision.js';
 import type { ApprovalLink } from './approval.js';
 import type { Evidence, Resolution } from './effect.js';
 import { idSchema } from './ids.js';
@@ -61,6 +62,8 @@ export interface Receipt extends ReceiptSummary, CallFacts, EndingFacts {
   /** Why the checks ended with nothing shown. */
   unverifiedBecause?: string;
   resolution?: Resolution;
+  /** What people made of the request that this held call made. */
+  decisions?: ApprovalDecision[];
   /** How often an idempotency key brought this receipt back. */
   replays: number;
   /** Where its entries stand in the ledger. */

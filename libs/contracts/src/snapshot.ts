@@ -109,6 +109,14 @@ export interface Agent {
   owner?: string;
 }
 
+/** Someone who can hold a personal token, and approve for their groups. */
+export interface Person {
+  name: string;
+  groups: string[];
+  /** Their Slack member id. */
+  slack?: string;
+}
+
 export interface Policy {
   /** Its `@id`, or else its file and place in that file. */
   id: string;
@@ -129,6 +137,7 @@ export interface CompiledWorkspace {
   /** For a month, over all its agents. */
   budgetMicroUsd?: number;
   limits?: Limit[];
+  people?: Person[];
   /** How long after a call is held its approval can be given and spent. */
   approvalLifetimeMs?: number;
 }

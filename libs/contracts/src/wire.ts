@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ApprovalDecision } from './approval-decision.js';
 import { ApprovalLink, ApprovalRequest } from './approval.js';
 import { Change } from './changes.js';
 import { ErrorBody } from './errors.js';
@@ -139,6 +140,17 @@ export const OutcomeMessage = z.discriminatedUnion('kind', [
     body: z.string(),
   }),
   z.looseObject({ ...call, kind: z.literal('replay'), decision: Allowance, replayOf: idSchema('rcpt') }),
+  /** The decision numbered `ordinal` on a held call's request, and the `state` that it left that in. */
+  z.looseObject({
+    ...head,
+    kind: z.literal('approval'),
+    workspace: Name,
+    receiptId: idSchema('rcpt'),
+    agent: Name,
+    ordinal: z.int(),
+    decided: ApprovalDecision,
+    state: z.enum(['pending', 'approved', 'rejected']),
+  }),
   z.looseObject({
     ...head,
     kind: z.literal('change'),

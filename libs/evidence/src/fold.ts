@@ -35,6 +35,8 @@ export function foldReceipt(entries: Entries): Receipt | undefined {
   };
   const [resolution] = ofKind(entries, 'resolution').map(factsOf);
   if (resolution) receipt.resolution = resolution;
+  const decisions = ofKind(entries, 'approval').map(factsOf);
+  if (decisions.length > 0) receipt.decisions = decisions;
 
   const decisive = decisiveAmong(evidence);
   if (decisive) {

@@ -11,7 +11,7 @@ import {
   type OutcomeOf,
   reachedSending,
 } from '#libs/contracts';
-import type { Addition } from '#libs/sql';
+import { type Addition, approvalWriteOf } from '#libs/sql';
 import type { Strongbox } from './strongbox.js';
 
 // A claim's 24 hours start a little after its result is stored.
@@ -28,6 +28,7 @@ export function additionOf(
       return {
         entry: { ...headOf(message, 'intent'), ...callFactsOf(message, message.decision, digest) },
         sealedArguments: sealed,
+        alongside: approvalWriteOf(message),
       };
     }
     case 'outcome': {
@@ -41,6 +42,7 @@ export function additionOf(
           requested: request && { rules: request.rules, expiresAt: timeOf(request.expiresAt) },
         },
         sealedArguments: sealed,
+        alongside: approvalWriteOf(message),
         sealedResult: resultToKeep(message, strongbox),
       };
     }
@@ -62,6 +64,11 @@ export function additionOf(
           receivedAt: timeOf(message.receivedAt),
         },
       };
+    }
+    case 'approval': {
+      const { workspace, receiptId, ordinal, decided } = message;
+      const entryId = entryIdOf(receiptId, 'approval', String(ordinal));
+      return { entry: { format: 1, entryId, kind: 'approval', workspace, receiptId, ...decided } };
     }
     case 'change': {
       const { changeId: entryId, workspace, by, change } = message;

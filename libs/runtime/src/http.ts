@@ -121,8 +121,10 @@ export class ErrorFilter implements ExceptionFilter {
         ? thrown.getStatus()
         : ((thrown as { statusCode?: number }).statusCode ?? 500);
     if (status === 404) return errorBody('not_found', 'There is no such route.');
-    if (status === 413)
-      return errorBody('too_large', `The body is over the limit of ${bodyLimit / 2 ** 20} MiB.`);
+    if (status === 413) {
+      const size = bodyLimit < 2 ** 20 ? `${bodyLimit / 1024} KiB` : `${bodyLimit / 2 ** 20} MiB`;
+      return errorBody('too_large', `The body is over the limit of ${size}.`);
+    }
     if (status === 415) return errorBody('unsupported_media_type', 'Send "Content-Type: application/json".');
     return status < 500
       ? errorBody('invalid_request', 'The request is malformed.')

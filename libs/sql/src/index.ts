@@ -9,3 +9,5 @@ export { SecretTable } from './secrets.js';
 export { SpendTable } from './spend.js';
 export { UsageTable } from './usage.js';
 export { type WorkspaceRow, WorkspaceTable } from './workspaces.js';
+export { type ApprovalFilter, ApprovalTable, approvalWriteOf, type Judgement } from './approvals.js';
+export { PersonalTokenTable } from './personal-tokens.js';

@@ -1,12 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
+import { createApprovalTables } from './approval-tables.js';
 import { createSpendTables } from './spend-tables.js';
 import type { Dialect, Sql } from './tables.js';
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 
 /** Only ever add to this list: a released step has already run on someone's data. */
-export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [createTables, createSpendTables];
+export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
+  createTables,
+  createSpendTables,
+  createApprovalTables,
+];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {
   const bytes = dialect === 'sqlite' ? 'blob' : 'bytea';

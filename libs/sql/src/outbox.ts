@@ -2,26 +2,23 @@ import { type Change, newId, OutcomeMessage, type OutcomeOf } from '#libs/contra
 import type { Database } from './database.js';
 import type { Sql } from './tables.js';
 
+type Posted = OutcomeOf<'change' | 'approval'>;
+
 export interface OutboxItem {
   sequence: number;
   partition: number;
-  message: OutcomeOf<'change'>;
+  message: Posted;
 }
 
 /** Notes a change in the transaction that makes it, so that Redis and the ledger hear of it even after a crash. */
 export async function noteChange(db: Sql, workspace: string, by: string, change: Change): Promise<void> {
-  const message: OutcomeOf<'change'> = {
-    v: 1,
-    kind: 'change',
-    changeId: newId('chg'),
-    workspace,
-    by,
-    at: Date.now(),
-    change,
-  };
+  await post(db, { v: 1, kind: 'change', changeId: newId('chg'), workspace, by, at: Date.now(), change });
+}
+
+export async function post(db: Sql, message: Posted): Promise<void> {
   await db
     .insertInto('outbox')
-    .values({ workspace, message: JSON.stringify(message) })
+    .values({ workspace: message.workspace, message: JSON.stringify(message) })
     .execute();
 }
 
@@ -40,7 +37,7 @@ export class Outbox {
     );
     return rows.map((row) => ({
       ...row,
-      message: OutcomeMessage.parse(JSON.parse(row.message)) as OutcomeOf<'change'>,
+      message: OutcomeMessage.parse(JSON.parse(row.message)) as Posted,
     }));
   }
 

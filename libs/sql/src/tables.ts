@@ -1,8 +1,9 @@
 import type { Generated, Kysely } from 'kysely';
 import type { Env, Id } from '#libs/contracts';
+import type { ApprovalTables } from './approval-tables.js';
 
 // Times are milliseconds since the epoch.
-export interface Tables {
+export interface Tables extends ApprovalTables {
   installation: { singleton: number; id: string };
   workspaces: { name: string; partition: number; env: Env; snapshot_version: number };
   snapshots: { workspace: string; version: number; digest: string; body: string; created_at: number };

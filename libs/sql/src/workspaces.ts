@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Env } from '#libs/contracts';
 import type { Database } from './database.js';
 import { noteChange } from './outbox.js';
+import { revokeTokensOfLeavers } from './personal-tokens.js';
 
 export interface WorkspaceRow {
   workspace: string;
@@ -43,6 +44,7 @@ export class WorkspaceTable {
     { workspace, partition, env }: Omit<WorkspaceRow, 'snapshotVersion'>,
     body: string,
     by: string,
+    people: string[] = [],
   ): Promise<{ version: number; changed: boolean }> {
     const digest = `sha256:${createHash('sha256').update(body).digest('hex')}`;
     return this.database.transaction(async (db) => {
@@ -70,6 +72,7 @@ export class WorkspaceTable {
         .where('name', '=', workspace)
         .execute();
       await noteChange(db, workspace, by, { action: 'workspace_applied', snapshotVersion: version, digest });
+      await revokeTokensOfLeavers(db, workspace, people, by);
       return { version, changed: true };
     });
   }

@@ -25,6 +25,7 @@ export function compileAgent(name: string, place: Place, tools: Tool[] | undefin
     name,
     groups: [...new Set(draft.groups)],
     tools: draft.tools ?? [],
+    ...(draft.owner && { owner: draft.owner }),
     ...(visibleWhen !== undefined && { visibleWhen }),
     ...(requestsPerMinute !== undefined && { requestsPerMinute }),
     ...(models && { models }),

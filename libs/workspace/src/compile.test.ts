@@ -211,7 +211,7 @@ describe('a mistake has its line, column and cause', () => {
   });
 
   it.each([
-    ...['people', 'decisions'].map((key) => [key, { top: `${key}: {}` }]),
+    ...['decisions'].map((key) => [key, { top: `${key}: {}` }]),
     ['oauth2', { connection: 'auth: { scheme: oauth2, secret: A }' }],
     ['federated', { connection: 'custody: federated' }],
     ['mcp_remote', yamlOf({ connection: 'url: x' }).replace('open_api', 'mcp_remote')],

@@ -10,6 +10,7 @@ import { compileAgent } from './agents.js';
 import { compileConnection } from './connections.js';
 import { compileLimits } from './limits.js';
 import { compileCatalog } from './models.js';
+import { compilePeople } from './people.js';
 import { policiesOf } from './policies.js';
 import { Report } from './report.js';
 import { OpenApiConnection } from './schema/connection.js';
@@ -42,7 +43,12 @@ export function compileWorkspace(sources: Sources): Compilation {
     .at('agents')
     .keys.map((name) => compileAgent(name, root.at('agents', name), known, catalog));
   const limits = compileLimits(root.at('limits'), known);
-  const policies = policiesOf(sources, known && { tools: known, agents, connections }, report);
+  const approving = compilePeople(root, agents);
+  const policies = policiesOf(
+    sources,
+    known && { tools: known, agents, connections, people: approving.people },
+    report,
+  );
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
   const { workspace, env, budget_usd_month: budget } = file;
@@ -55,6 +61,7 @@ export function compileWorkspace(sources: Sources): Compilation {
       tools,
       agents,
       policies,
+      ...approving,
       ...(limits.length > 0 && { limits }),
       ...catalog,
       ...(budget !== undefined && { budgetMicroUsd: microUsdOf(budget) }),

@@ -4,7 +4,7 @@ import { hidesPolicy, POLICY_FOLDER, roleOf } from './policy-files.js';
 import type { Report } from './report.js';
 import { pathsOf, type Sources, textOf } from './sources.js';
 
-type World = Pick<CompiledWorkspace, 'tools' | 'agents' | 'connections'>;
+type World = Pick<CompiledWorkspace, 'tools' | 'agents' | 'connections' | 'people'>;
 
 /** `world` is absent where a mistake elsewhere leaves the tools unknown, and with them Cedar's schema. */
 export function policiesOf(sources: Sources, world: World | undefined, report: Report): Policy[] {

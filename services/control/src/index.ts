@@ -1,4 +1,4 @@
-import { Admin, Relay, tablesOf } from '#libs/admin';
+import { Admin, Desk, People, Relay, tablesOf } from '#libs/admin';
 import { repeat } from '#libs/async';
 import { messageOf } from '#libs/contracts';
 import {
@@ -10,12 +10,14 @@ import {
   startService,
 } from '#libs/runtime';
 import { Database } from '#libs/sql';
-import { Mirror, RedisBudgets, RedisKeyCache, ringsOf } from '#libs/store';
+import { Mirror, RedisApprovals, RedisBudgets, RedisKeyCache, ringsOf } from '#libs/store';
 import { StreamsClient } from '#libs/streams';
+import { ApprovalsController } from './approvals.controller.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { LedgerController } from './ledger.controller.js';
 import { ReceiptsController } from './receipts.controller.js';
+import { PeopleController } from './people.controller.js';
 import { SpendController } from './spend.controller.js';
 import { WorkspacesController } from './workspaces.controller.js';
 
@@ -58,6 +60,7 @@ export function start(env: Environment): Promise<RunningService> {
           keyCache,
           partitions,
           mirror: new Mirror(link),
+          approvals: new RedisApprovals(link),
           ringOf: ringsOf(link),
         });
         const client = new StreamsClient(link, partitions);
@@ -69,6 +72,16 @@ export function start(env: Environment): Promise<RunningService> {
           vaultRecipient: settings.COUNTERFOIL_VAULT_RECIPIENT,
           partitionCount: partitions.length,
         });
+        const people = new People({ tables, relay });
+        const desk = new Desk({
+          tables,
+          relay,
+          people,
+          async argumentsOf({ workspace, partition }, receiptId) {
+            const query = { v: 1, kind: 'arguments', workspace, receiptId } as const;
+            return (await client.ask<{ arguments: string }>(partition, query))?.arguments;
+          },
+        });
         return {
           controllers: [
             WorkspacesController,
@@ -76,14 +89,20 @@ export function start(env: Environment): Promise<RunningService> {
             LedgerController,
             SpendController,
             InternalController,
+            ApprovalsController,
+            PeopleController,
           ],
-          deps: { admin, tables, client, budgets, log: context.log } satisfies ControlDeps,
+          deps: { admin, people, desk, tables, client, budgets, log: context.log } satisfies ControlDeps,
           checks: { relay: await keepRelaying(relay, context) },
           hooks: (fastify) =>
-            guardRoutes(fastify, {
-              adminToken: settings.COUNTERFOIL_ADMIN_TOKEN,
-              serviceSecret: settings.COUNTERFOIL_SERVICE_SECRET,
-            }),
+            guardRoutes(
+              fastify,
+              {
+                adminToken: settings.COUNTERFOIL_ADMIN_TOKEN,
+                serviceSecret: settings.COUNTERFOIL_SERVICE_SECRET,
+              },
+              people,
+            ),
         };
       },
     },

@@ -9,6 +9,7 @@ export const AgentSection = section({
     .array(z.string().min(1).max(TOOL_ID_LENGTH_MAX))
     .optional()
     .describe('Globs over tool identities, such as "shop.*". The agent sees no other tool.'),
+  owner: Name.optional().describe('The person who answers for the agent, and so cannot approve its calls.'),
   visible_when: z.string().min(1).optional().describe('A CEL expression that narrows "tools".'),
   requests_per_minute: z.int().min(1).max(1_000_000_000).optional().describe('No limit by default.'),
   models: z.array(ModelName).optional().describe('Globs over model names. The agent sees no other model.'),

@@ -5,6 +5,7 @@ import { ConnectionSection } from './connection.js';
 import { LimitSection } from './limit.js';
 import { ModelSection, ProviderSection, Usd } from './models.js';
 import { FormatVersion, named, section } from './parts.js';
+import { ApprovalsSection, PersonSection } from './people.js';
 
 export const WorkspaceFile = section(
   {
@@ -20,7 +21,9 @@ export const WorkspaceFile = section(
       .describe('Which provider serves a model, and at what price.'),
     budget_usd_month: Usd.optional().describe('A hard limit on what all agents spend in a calendar month.'),
     agents: named(Name, AgentSection).describe('Who may hold a key.'),
+    people: named(Name, PersonSection).describe('Who may approve held calls.'),
+    approvals: ApprovalsSection.nullish(),
     limits: z.array(LimitSection).max(256).nullish().describe('Running totals. No approval lifts them.'),
   },
-  ['people', 'decisions'],
+  ['decisions'],
 );

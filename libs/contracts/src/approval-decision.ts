@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import type { ApprovalState } from './approval.js';
+import { type Id, idSchema, Name } from './ids.js';
+
+export const REASON_LENGTH_MAX = 1000;
+
+/** One person's word on a request, given for the `groups` that it needs and they are in. */
+export const ApprovalDecision = z.object({
+  approvalId: idSchema('apr'),
+  decision: z.enum(['approved', 'rejected']),
+  person: Name,
+  groups: z.array(Name),
+  reason: z.string().optional(),
+  at: z.iso.datetime(),
+});
+export type ApprovalDecision = z.infer<typeof ApprovalDecision>;
+
+/** A request and what became of it, as people are shown it. */
+export interface ApprovalView {
+  id: Id<'apr'>;
+  state: ApprovalState;
+  agent: string;
+  tool: string;
+  heldReceiptId: Id<'rcpt'>;
+  /** The groups that must approve, and those of them that still have to. */
+  approvers: string[];
+  waitingFor: string[];
+  decisions: ApprovalDecision[];
+  requestedAt: string;
+  expiresAt: string;
+  /** The receipt of the call that it let through. */
+  spentBy?: Id<'rcpt'>;
+}
+
+export interface ApprovalDetail extends ApprovalView {
+  /** JSON text, exactly as policy saw it. Absent once erased. */
+  arguments?: string;
+  /** The policies that held the call, as they then read. */
+  rules: { policy: string; group: string; text?: string }[];
+}

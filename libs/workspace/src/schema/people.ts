@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { Name } from '#libs/contracts';
+import { duration } from '../duration.js';
+import { section } from './parts.js';
+
+export const PersonSection = section({
+  groups: z.array(Name).max(256).optional().describe('Policies name these in @approvers("name").'),
+  slack: z
+    .string()
+    .regex(/^[UW][A-Z0-9]{2,31}$/, 'expected a Slack member id, such as U012AB3CD, and not a handle')
+    .optional()
+    .describe('Their Slack member id, so that they can decide with the buttons.'),
+});
+
+export const ApprovalsSection = section({
+  expires_after: duration('1s', '30d')
+    .optional()
+    .describe('How long after a call is held it can be approved and run. 24h by default.'),
+});
