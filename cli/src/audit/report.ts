@@ -1,5 +1,5 @@
 import type { AuditedCall, Finding, Stamped, VerifiedBundle } from '#libs/audit';
-import type { Policy } from '#libs/contracts';
+import type { ApprovalEntry, Policy } from '#libs/contracts';
 import type { Fault, Verified } from '#libs/ledger';
 import { counted, harmless, table } from '../output.js';
 
@@ -71,15 +71,8 @@ function formatCall({ receiptId, receipt, entries, approvals, erasedBy, ...found
   ].join('\n');
 }
 
-function approvalRow({ entry, at }: Stamped): string[] {
-  const { decision, person, groups, reason } = entry as Partial<
-    Record<'decision' | 'person' | 'groups' | 'reason', unknown>
-  >;
-  const why = reason ? `: ${textOf(reason)}` : '';
-  return [
-    `${textOf(decision)} by`,
-    `${textOf(person)} (${[groups].flat().map(textOf).join(', ')}) at ${at}${why}`,
-  ];
+function approvalRow({ entry: { decision, person, groups, at, reason } }: Stamped<ApprovalEntry>): string[] {
+  return [`${decision} by`, `${person} (${groups.join(', ')}) at ${at}${reason ? `: ${reason}` : ''}`];
 }
 
 /** Serves for any kind of entry, including those of a later release. */
@@ -89,10 +82,6 @@ function entryLine({ position, at, entry }: Stamped): string {
     : Object.entries(entry).filter(([name]) => ![...COMMON_FIELDS, 'handover'].includes(name));
   const details = fields.map(([name, value]) => `${name}=${JSON.stringify(value)}`);
   return harmless([`entry ${position}`, at, entry.kind, ...details].join('  '));
-}
-
-function textOf(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value ?? null);
 }
 
 function indented(text: string): string {

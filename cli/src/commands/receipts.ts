@@ -62,7 +62,10 @@ function withFilter(command: Command): Command {
       .option('--tool <identity>', 'only those of this tool, such as shop.createRefund')
       .option('--outcome <outcome>', 'only succeeded, failed, unknown, not_sent, denied or held')
       .option('--verification <state>', 'only unverified, pending, verified or contradicted')
-      .option('--vendor-id <id>', 'only those that the vendor knows by this id'),
+      .option(
+        '--vendor-id <id>',
+        'only those with this vendor id: of the request, the object made, or an event',
+      ),
   );
 }
 

@@ -1,4 +1,4 @@
-import type { Entry, Policy, Positioned, Receipt } from '#libs/contracts';
+import type { ApprovalEntry, Entry, Policy, Positioned, Receipt } from '#libs/contracts';
 import type { Verified } from '#libs/ledger';
 import type { Scope } from './bundle-format.js';
 
@@ -17,7 +17,7 @@ export interface AuditedCall {
   arguments?: string;
   erasedBy?: Stamped;
   /** The decisions on this call, and on the held calls whose approval it spent. */
-  approvals: Stamped[];
+  approvals: Stamped<ApprovalEntry>[];
 }
 
 /** A part of a bundle that has been proven. */

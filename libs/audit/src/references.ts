@@ -1,22 +1,20 @@
+import type { CallEntry, Positioned } from '#libs/contracts';
+
 // What a call's entries point to, and so what a bundle must hold before that call.
 
-interface Referring {
-  snapshotVersion?: unknown;
-  outcome?: unknown;
-  approvals?: { heldReceiptId?: unknown }[];
-}
-
-export function snapshotVersionsOf(entries: { entry: object }[]): number[] {
-  const versions = entries.map(({ entry }) => (entry as Referring).snapshotVersion);
-  return [...new Set(versions.filter((version) => typeof version === 'number'))];
+export function snapshotVersionsOf(entries: Positioned<CallEntry>[]): number[] {
+  const versions = entries.flatMap(({ entry }) =>
+    'snapshotVersion' in entry ? (entry.snapshotVersion ?? []) : [],
+  );
+  return [...new Set(versions)];
 }
 
 /** The held calls whose approval this call spent, or whose rejection stopped it. */
-export function heldReceiptIdsOf(entries: { entry: object }[]): string[] {
-  const ids = entries.flatMap(({ entry }) => {
-    const { outcome, approvals = [] } = entry as Referring;
+export function heldReceiptIdsOf(entries: Positioned<CallEntry>[]): string[] {
+  const links = entries.flatMap(({ entry }) => {
     // A held call names the request that it waits for, which nobody may have decided.
-    return outcome === 'held' ? [] : approvals.map(({ heldReceiptId }) => heldReceiptId);
+    const waits = entry.kind === 'outcome' && entry.outcome === 'held';
+    return 'approvals' in entry && !waits ? (entry.approvals ?? []) : [];
   });
-  return [...new Set(ids.filter((id) => typeof id === 'string'))];
+  return [...new Set(links.map(({ heldReceiptId }) => heldReceiptId))];
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { CallEntry, CompiledWorkspace } from '#libs/contracts';
+import type { ApprovalEntry, CallEntry, CompiledWorkspace } from '#libs/contracts';
 import { foldReceipt } from '#libs/evidence';
 import { type Anchors, digestOf, Fault, fromBase64, type Line, SALT_BYTES } from '#libs/ledger';
 import { BundleHead, CallRecord, EntryRecord, type Proven } from './bundle-format.js';
@@ -38,7 +38,7 @@ class Audit {
   private readonly expiry?: Stamped;
   private readonly positions = new Set<number>();
   private readonly snapshotVersions = new Set<number>();
-  private readonly approvalsOf = new Map<string, Stamped[]>();
+  private readonly approvalsOf = new Map<string, Stamped<ApprovalEntry>[]>();
 
   constructor(
     private readonly head: BundleHead,
@@ -84,13 +84,11 @@ class Audit {
     const version = snapshotVersionsOf(entries).find((each) => !this.snapshotVersions.has(each));
     if (version !== undefined)
       throw new Fault(`${receiptId} ran under version ${version} of the workspace, which is missing`, line);
-    const approvals = [
-      ...heldReceiptIdsOf(entries).flatMap((held) => this.spent(held, receiptId, line)),
-      ...entries.filter(({ entry }) => entry.kind === 'approval'),
-    ];
-    this.approvalsOf.set(receiptId, approvals);
-
     const receipt = foldReceipt(entries);
+    const own = entries.filter((each): each is Stamped<ApprovalEntry> => each.entry.kind === 'approval');
+    const approvals = [...heldReceiptIdsOf(entries).flatMap((held) => this.decisionsOn(held, line)), ...own];
+    this.approvalsOf.set(receiptId, own);
+
     const found: AuditedCall = { kind: 'call', receiptId, receipt, entries, approvals };
     if (stored) {
       const salt = fromBase64(stored.salt);
@@ -127,10 +125,10 @@ class Audit {
     return stamped;
   }
 
-  private spent(held: string, receiptId: string, line: number): Stamped[] {
+  private decisionsOn(held: string, line: number): Stamped<ApprovalEntry>[] {
     const approvals = this.approvalsOf.get(held);
     if (!approvals?.length)
-      throw new Fault(`${receiptId} spent the approval of ${held}, whose approvers are missing`, line);
+      throw new Fault(`the call rests on the held call ${held}, whose approvers are missing`, line);
     return approvals;
   }
 

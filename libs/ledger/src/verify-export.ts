@@ -59,7 +59,7 @@ class Replay {
     const entry = leaf.isWellFormed() ? objectIn(leaf) : undefined;
     if (!entry) throw new Fault(`entry ${tree.size} was edited: it is not a JSON object`, line);
     const stamp = entry.log as Partial<Stamp> | undefined;
-    if (stamp) this.checkStamp(stamp, line);
+    if (stamp ?? this.last?.stamp) this.checkStamp(stamp ?? {}, line);
     if (entry.kind === 'rotation') this.keyring.rotate(entry, { size: tree.size, root: rootOf(tree) }, line);
     this.last = { hash: (appendLeaf(tree, leaf)[0] as Buffer).toString('base64'), line, stamp };
     if (this.wanted.has(tree.size)) this.roots.set(tree.size, rootOf(tree));
@@ -96,18 +96,18 @@ class Replay {
 
   private checkStamp({ position, previous, at }: Partial<Stamp>, line: number): void {
     const { tree, last } = this;
-    if (position !== tree.size) {
-      const found = typeof position === 'number' ? `entry ${position}` : 'an entry with no position';
-      throw new Fault(`entry ${tree.size} was removed or moved: ${found} is in its place`, line);
-    }
-    if (!last?.stamp) return;
+    if (typeof position !== 'number')
+      throw new Fault(`entry ${tree.size} was edited: it has no position`, line);
+    if (position !== tree.size)
+      throw new Fault(`entry ${tree.size} was removed or moved: entry ${position} is in its place`, line);
+    if (!last) return;
     if (previous !== last.hash)
       throw new Fault(
         `entry ${position - 1} was edited, or else the hash that entry ${position} holds of it`,
         last.line,
       );
     // A bundle's claim to hold a whole period rests on this order.
-    if (typeof at !== 'string' || at < (last.stamp.at ?? ''))
+    if (typeof at !== 'string' || at < (last.stamp?.at ?? ''))
       throw new Fault(
         `entry ${position} was edited or backdated: its time is before that of the last entry`,
         line,

@@ -12,6 +12,7 @@ import {
   reachedSending,
 } from '#libs/contracts';
 import { type Addition, approvalWriteOf } from '#libs/sql';
+import { objectIdIn } from './object-id.js';
 import type { Strongbox } from './strongbox.js';
 
 // A claim's 24 hours start a little after its result is stored.
@@ -44,12 +45,14 @@ export function additionOf(
         sealedArguments: sealed,
         alongside: approvalWriteOf(message),
         sealedResult: resultToKeep(message, strongbox),
+        vendorObjectId: message.decision?.tool?.readOnly ? undefined : objectIdIn(message.ending),
       };
     }
     case 'late_answer':
       return {
         entry: { ...headOf(message, 'late_answer'), ...endingFactsOf(message.ending) },
         sealedResult: resultToKeep(message, strongbox),
+        vendorObjectId: objectIdIn(message.ending),
       };
     case 'replay': {
       const { receiptId: callId, replayOf: receiptId, keyId, requestId, decision } = message;

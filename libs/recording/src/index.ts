@@ -1,3 +1,4 @@
+export { additionOf } from './additions.js';
 export { answerQuery } from './queries.js';
 export { recordOutcome, type RecordingDeps } from './record.js';
 export { GroupCommit } from './group-commit.js';

@@ -12,7 +12,8 @@ import type { Database } from './database.js';
 import { type ReceiptFilter, searchQuery } from './ledger-search.js';
 import type { Sql } from './tables.js';
 
-const EXPORT_PAGE_SIZE = 1000;
+// Small enough that a page dies young: V8 keeps larger strings until a full collection.
+const EXPORT_PAGE_SIZE = 100;
 
 export interface LedgerHead {
   size: number;

@@ -41,7 +41,9 @@ export function searchQuery(db: Sql, workspace: string, filter: ReceiptFilter) {
             sql<boolean>`exists ${matching.where('id', '=', sql.ref<string>('vendor_ids.id'))}`,
           ) as unknown as typeof matching);
   if (from !== undefined) query = query.where('received_at', '>=', from);
-  if (to !== undefined) query = query.where('received_at', '<', to);
+  // An index takes one upper bound. After the first page it must be `before`, or each page starts from the top.
+  if (to !== undefined)
+    query = query.where(before === undefined ? 'received_at' : sql`received_at + 0`, '<', to);
   if (before !== undefined) {
     const last = receipts.select('received_at').where('position', '=', before);
     query = query.where(sql<boolean>`(received_at, position) < (${last}, ${before})`);

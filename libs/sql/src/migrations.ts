@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { createApprovalTables } from './approval-tables.js';
 import { createSpendTables } from './spend-tables.js';
+import { describeLedgerToSqlite } from './ledger-statistics.js';
 import type { Dialect, Sql } from './tables.js';
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
@@ -121,6 +122,7 @@ async function createTables(db: Sql, dialect: Dialect): Promise<void> {
   ];
   for (const statement of statements) await statement.execute();
   for (const guard of APPEND_ONLY[dialect]) await sql.raw(guard).execute(db);
+  if (dialect === 'sqlite') await describeLedgerToSqlite(db);
   await db.insertInto('installation').values({ singleton: 1, id: randomUUID() }).execute();
 }
 
