@@ -1,6 +1,6 @@
 /** The libraries that each library may import, besides `contracts`. Any other edge fails the build. */
 const MAY_IMPORT = {
-  admin: ['async', 'audit', 'auth', 'ledger', 'sql', 'store', 'vault', 'workspace'],
+  admin: ['async', 'audit', 'auth', 'ledger', 'notices', 'sql', 'store', 'vault', 'workspace'],
   admission: ['arguments', 'authz', 'cel', 'effects', 'json', 'openapi', 'route'],
   arguments: ['json'],
   async: [],
@@ -13,7 +13,7 @@ const MAY_IMPORT = {
   effects: ['cel', 'evidence', 'json'],
   egress: ['async', 'flow', 'json', 'vault'],
   evidence: [],
-  execution: ['async', 'egress', 'json', 'openapi', 'route', 'vault', 'webhooks'],
+  execution: ['async', 'egress', 'json', 'notices', 'openapi', 'route', 'vault', 'webhooks'],
   flow: [],
   intake: ['async', 'auth', 'authz', 'flow', 'json', 'llm', 'route'],
   jobs: ['async', 'redis'],
@@ -24,6 +24,7 @@ const MAY_IMPORT = {
   metering: ['async'],
   'model-admission': ['authz', 'budget', 'llm', 'route'],
   'model-execution': ['async', 'egress', 'flow', 'llm', 'route', 'vault'],
+  notices: ['cel', 'webhooks'],
   openapi: ['json'],
   recording: ['async', 'evidence', 'ledger', 'sql'],
   redis: ['async'],

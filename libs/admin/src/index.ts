@@ -6,3 +6,4 @@ export { Relay } from './relay.js';
 export { type Tables, tablesOf } from './tables.js';
 export { Desk } from './desk.js';
 export { type Holder, People, type TokenView } from './people.js';
+export { decideByPress, type PressDeps } from './press.js';

@@ -23,6 +23,7 @@ export type Unchecked = z.infer<z.ZodObject<typeof unchecked>>;
 /** What edge passes to dispatch, which alone can check a signature. */
 export const InboundMessage = z.discriminatedUnion('kind', [
   z.looseObject({ ...unchecked, kind: z.literal('vendor_webhook'), connection: Name }),
+  z.looseObject({ ...unchecked, kind: z.literal('slack_callback') }),
 ]);
 export type InboundMessage = z.infer<typeof InboundMessage>;
 export type InboundOf<K extends InboundMessage['kind']> = Extract<InboundMessage, { kind: K }>;

@@ -25,3 +25,4 @@ export * from './usage.js';
 export * from './vendor.js';
 export * from './wire.js';
 export * from './approval-decision.js';
+export * from './notices.js';

@@ -1,6 +1,7 @@
 import type { Effect, WebhookScheme } from './effect.js';
 import type { Env } from './keys.js';
 import type { ModelEntry, Provider } from './models.js';
+import type { Recipient } from './notices.js';
 import type { Tier } from './trust.js';
 
 export type JsonSchema = Record<string, unknown>;
@@ -138,6 +139,7 @@ export interface CompiledWorkspace {
   budgetMicroUsd?: number;
   limits?: Limit[];
   people?: Person[];
+  notices?: Recipient[];
   /** How long after a call is held its approval can be given and spent. */
   approvalLifetimeMs?: number;
 }

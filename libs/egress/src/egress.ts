@@ -29,7 +29,7 @@ export class Egress {
   }
 
   async send(
-    connection: Connection,
+    connection: Destination & Pick<Connection, 'auth'>,
     request: VendorRequest,
     secret: Plaintext | undefined,
     signal: AbortSignal,

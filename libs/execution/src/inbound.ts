@@ -17,7 +17,7 @@ export type InboundDeps = Pick<ExecutionDeps, 'snapshots' | 'ringOf' | 'secrets'
   log: Logger;
 };
 
-const REFUSALS = {
+export const REFUSALS = {
   bad_signature: errorBody('unauthorized', 'The signature does not match.'),
   stale: errorBody(
     'unauthorized',

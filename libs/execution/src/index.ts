@@ -1,3 +1,5 @@
 export { closeDeadPermit, dispatchPermit, type ExecutionDeps } from './dispatch.js';
 export { type InboundDeps, receiveWebhook } from './inbound.js';
 export { Lanes, PERMITS_IN_HAND_MAX } from './lanes.js';
+export { type NoticeDeps, runNotice } from './notice.js';
+export { receiveSlackCallback, type SlackCallbackDeps } from './slack-callback.js';

@@ -6,3 +6,4 @@ export { ringsOf } from './ring.js';
 export { RedisSealedSecrets } from './sealed-secrets.js';
 export { SnapshotCache } from './snapshot-cache.js';
 export { RedisApprovals } from './approvals.js';
+export { RedisSlackPosts } from './slack-posts.js';

@@ -10,6 +10,7 @@ import { compileAgent } from './agents.js';
 import { compileConnection } from './connections.js';
 import { compileLimits } from './limits.js';
 import { compileCatalog } from './models.js';
+import { compileNotices } from './notices.js';
 import { compilePeople } from './people.js';
 import { policiesOf } from './policies.js';
 import { Report } from './report.js';
@@ -44,6 +45,7 @@ export function compileWorkspace(sources: Sources): Compilation {
     .keys.map((name) => compileAgent(name, root.at('agents', name), known, catalog));
   const limits = compileLimits(root.at('limits'), known);
   const approving = compilePeople(root, agents);
+  const notices = compileNotices(root.at('notices'), approving.people);
   const policies = policiesOf(
     sources,
     known && { tools: known, agents, connections, people: approving.people },
@@ -62,6 +64,7 @@ export function compileWorkspace(sources: Sources): Compilation {
       agents,
       policies,
       ...approving,
+      ...(notices.length > 0 && { notices }),
       ...(limits.length > 0 && { limits }),
       ...catalog,
       ...(budget !== undefined && { budgetMicroUsd: microUsdOf(budget) }),
@@ -88,8 +91,14 @@ function compileConnections(section: Place, specs: Specs): { connections: Connec
   };
 }
 
-export function secretNamesOf({ connections, providers = [] }: CompiledWorkspace): string[] {
-  const holders = [...connections.flatMap(({ auth, webhook }) => [auth, webhook]), ...providers];
+export function secretNamesOf({ connections, providers = [], notices = [] }: CompiledWorkspace): string[] {
+  const signing = notices.flatMap((to) => (to.target === 'slack' ? { secret: to.signingSecret } : []));
+  const holders = [
+    ...connections.flatMap(({ auth, webhook }) => [auth, webhook]),
+    ...providers,
+    ...notices,
+    ...signing,
+  ];
   return [...new Set(holders.flatMap((holder) => holder?.secret ?? []))];
 }
 

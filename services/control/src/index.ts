@@ -16,6 +16,7 @@ import { ApprovalsController } from './approvals.controller.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { LedgerController } from './ledger.controller.js';
+import { takePresses } from './presses.js';
 import { ReceiptsController } from './receipts.controller.js';
 import { PeopleController } from './people.controller.js';
 import { SpendController } from './spend.controller.js';
@@ -82,6 +83,7 @@ export function start(env: Environment): Promise<RunningService> {
             return (await client.ask<{ arguments: string }>(partition, query))?.arguments;
           },
         });
+        takePresses({ admin, people, desk }, context);
         return {
           controllers: [
             WorkspacesController,

@@ -4,9 +4,9 @@ import { Egress } from '#libs/egress';
 import {
   closeDeadPermit,
   type ExecutionDeps,
-  type InboundDeps,
   Lanes,
   PERMITS_IN_HAND_MAX,
+  type SlackCallbackDeps,
 } from '#libs/execution';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
 import { RedisSealedSecrets, ringsOf } from '#libs/store';
@@ -14,6 +14,7 @@ import { subscription } from '#libs/streams';
 import { Unwrapper } from '#libs/vault/unwrap';
 import { InboundController } from './inbound.controller.js';
 import { modelRoute } from './model-route.js';
+import { sendNotices } from './notices.js';
 import { PermitsController } from './permits.controller.js';
 import { usageRecorder } from './usage.js';
 
@@ -57,7 +58,8 @@ export function start(env: Environment): Promise<RunningService> {
             secrets,
             record: usageRecorder(context),
             log: context.log,
-          } satisfies ExecutionDeps & InboundDeps,
+            presses: sendNotices({ snapshots, secrets, unwrapper, egress }, context),
+          } satisfies ExecutionDeps & SlackCallbackDeps,
           checks: { snapshots: () => snapshots.ready },
           subscriptions: [
             subscription({ stream: 'inbound', schema: InboundMessage, concurrency: 16 }),

@@ -11,6 +11,7 @@ import { guardInbound } from './inbound.js';
 import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
+import { SLACK_CALLBACKS, SlackController } from './slack.controller.js';
 import { VENDOR_WEBHOOKS, WebhooksController } from './webhooks.controller.js';
 
 export function start(env: Environment): Promise<RunningService> {
@@ -64,13 +65,14 @@ export function start(env: Environment): Promise<RunningService> {
           }),
         };
         return {
-          controllers: [McpController, RestController, WebhooksController],
+          controllers: [McpController, RestController, SlackController, WebhooksController],
           deps,
           checks: { snapshots: () => snapshots.ready },
           observe: accessLog(context),
           hooks(fastify) {
             guardInbound(fastify, deps, new Throttle(settings.COUNTERFOIL_WEBHOOKS_PER_SECOND), [
               VENDOR_WEBHOOKS,
+              SLACK_CALLBACKS,
             ]);
             guardRoutes(fastify, deps);
             addModelRoutes(fastify, deps, context.log);

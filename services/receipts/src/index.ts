@@ -6,6 +6,7 @@ import { Database, LedgerReader, LedgerWriter } from '#libs/sql';
 import { ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { LedgerController, type ReceiptsDeps } from './ledger.controller.js';
+import { newsDeps } from './news.js';
 import { settlementDeps, SETTLEMENTS_IN_HAND_MAX, SettlementsController } from './settlements.js';
 import { keepUp, ledgerSettings, signingOf } from './upkeep.js';
 
@@ -41,7 +42,7 @@ export function start(env: Environment): Promise<RunningService> {
         };
         return {
           controllers: [LedgerController, SettlementsController],
-          deps: { ...deps, ...settlementDeps(database, context) },
+          deps: { ...deps, ...newsDeps(deps, database, context), ...settlementDeps(database, context) },
           checks: { database: () => database.installation().then(Boolean) },
           subscriptions: [
             subscription({

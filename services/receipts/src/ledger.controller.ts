@@ -2,6 +2,7 @@ import { Inject } from '@nestjs/common';
 import { Ctx, EventPattern, MessagePattern, Payload } from '@nestjs/microservices';
 import type { Counter } from 'prom-client';
 import type { OutcomeMessage, QueryMessage } from '#libs/contracts';
+import { announceApproval, type NewsDeps } from '#libs/notices';
 import { answerQuery, type RecordingDeps, recordOutcome } from '#libs/recording';
 import { DEPS } from '#libs/runtime';
 import { type StreamContext, StreamController } from '#libs/streams';
@@ -12,11 +13,12 @@ export interface ReceiptsDeps extends RecordingDeps {
 
 @StreamController()
 export class LedgerController {
-  constructor(@Inject(DEPS) private readonly deps: ReceiptsDeps) {}
+  constructor(@Inject(DEPS) private readonly deps: ReceiptsDeps & NewsDeps) {}
 
   @EventPattern<string>('outcomes')
   async record(@Payload() message: OutcomeMessage, @Ctx() { partition }: StreamContext): Promise<void> {
     await recordOutcome(this.deps, partition, message);
+    await announceApproval(this.deps, partition, message);
     if (message.kind === 'outcome') this.deps.receipts.inc({ outcome: message.ending.outcome });
   }
 

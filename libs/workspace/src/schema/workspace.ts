@@ -4,6 +4,7 @@ import { AgentSection } from './agent.js';
 import { ConnectionSection } from './connection.js';
 import { LimitSection } from './limit.js';
 import { ModelSection, ProviderSection, Usd } from './models.js';
+import { RecipientSection } from './notices.js';
 import { FormatVersion, named, section } from './parts.js';
 import { ApprovalsSection, PersonSection } from './people.js';
 
@@ -23,6 +24,7 @@ export const WorkspaceFile = section(
     agents: named(Name, AgentSection).describe('Who may hold a key.'),
     people: named(Name, PersonSection).describe('Who may approve held calls.'),
     approvals: ApprovalsSection.nullish(),
+    notices: named(Name, RecipientSection).describe('Who is told of requests and decisions.'),
     limits: z.array(LimitSection).max(256).nullish().describe('Running totals. No approval lifts them.'),
   },
   ['decisions'],

@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import type { ApprovalView, Id, JobQueue, Notice, NoticeJob, OutcomeMessage } from '#libs/contracts';
+import { announce } from './announce.js';
+
+// A notice may wait in Redis for hours.
+const ARGUMENTS_LENGTH_MAX = 16 * 1024;
+
+/** The `data` of an `approval.*` notice. */
+export interface ApprovalNews extends ApprovalView {
+  /** JSON text. Absent if it is long, or was erased. */
+  arguments?: string;
+  policies: string[];
+}
+
+export interface NewsDeps {
+  notices: JobQueue<NoticeJob>;
+  newsOf: (workspace: string, id: Id<'apr'>) => Promise<ApprovalNews | undefined>;
+}
+
+/** Announces the request or the decision in `message`, if it holds one. Call it once that is committed. */
+export async function announceApproval(
+  deps: NewsDeps,
+  partition: number,
+  message: OutcomeMessage,
+): Promise<void> {
+  const id =
+    message.kind === 'approval'
+      ? message.decided.approvalId
+      : message.kind === 'outcome' && message.approvalRequest?.id;
+  if (!id) return;
+  const { workspace } = message;
+  const news = await deps.newsOf(workspace, id);
+  assert(news, 'a committed request is not in its table');
+  const isShort = (news.arguments?.length ?? 0) <= ARGUMENTS_LENGTH_MAX;
+  const data = { ...news, arguments: isShort ? news.arguments : undefined };
+  await announce(
+    deps.notices,
+    { workspace, partition },
+    { ...eventOf(news, message), data, groups: news.approvers },
+  );
+}
+
+export function approvalIn({ type, data }: Notice): ApprovalNews | undefined {
+  return type.startsWith('approval.') ? (data as unknown as ApprovalNews) : undefined;
+}
+
+function eventOf(
+  { id, agent, tool, approvers, requestedAt }: ApprovalNews,
+  message: OutcomeMessage,
+): Pick<Notice, 'id' | 'type' | 'at' | 'text'> {
+  if (message.kind !== 'approval') {
+    const text = `Agent ${agent} asks ${approvers.join(' and ')} to approve a call to ${tool}.`;
+    return { id: `${id}_0`, type: 'approval.requested', at: requestedAt, text };
+  }
+  const { person, decision, groups, at } = message.decided;
+  return {
+    id: `${id}_${message.ordinal + 1}`,
+    type: `approval.${message.state === 'pending' ? 'partly_approved' : message.state}`,
+    at,
+    text: `${person} ${decision} agent ${agent}'s call to ${tool}, for ${groups.join(' and ')}.`,
+  };
+}

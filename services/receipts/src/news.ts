@@ -1,0 +1,31 @@
+import type { NoticeJob } from '#libs/contracts';
+import { JobQueues } from '#libs/jobs';
+import type { NewsDeps } from '#libs/notices';
+import { answerQuery, type RecordingDeps, type StoredArguments } from '#libs/recording';
+import type { ServiceContext } from '#libs/runtime';
+import { ApprovalTable, type Database } from '#libs/sql';
+
+/** Receipts announces approvals, since a notice must follow the commit and only it can open the arguments. */
+export function newsDeps(
+  deps: RecordingDeps,
+  database: Database,
+  { link, onStop }: ServiceContext,
+): NewsDeps {
+  const notices = new JobQueues<NoticeJob>(link, 'notices');
+  onStop(() => notices.close());
+  const approvals = new ApprovalTable(database);
+  return {
+    notices,
+    async newsOf(workspace, id) {
+      const record = await approvals.find(workspace, id);
+      if (!record) return undefined;
+      const { heldReceiptId: receiptId, rules } = record.request;
+      const stored = await answerQuery(deps, { v: 1, kind: 'arguments', workspace, receiptId });
+      return {
+        ...record.view,
+        arguments: (stored as StoredArguments | null)?.arguments,
+        policies: rules.map(({ policy }) => policy),
+      };
+    },
+  };
+}
