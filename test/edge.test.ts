@@ -188,7 +188,7 @@ describe('the REST twin', () => {
       name,
       inputSchema,
     }));
-    expect(listed).toHaveLength(3);
+    expect(listed).toHaveLength(4);
     const { tools } = (await get('/v1/tools')).body;
     expect(tools.sort((a, b) => a.name.localeCompare(b.name))).toMatchObject(listed);
   });

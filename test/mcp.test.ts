@@ -69,6 +69,7 @@ describe.each([
 
   it("lists the agent's tools and no others", async () => {
     expect((await client.listTools()).tools).toMatchObject([
+      { name: 'get_receipt', annotations: { readOnlyHint: true } },
       { name: 'shop__createRefund', _meta: { 'counterfoil/id': 'shop.createRefund' } },
       { name: 'shop__deleteOrder', annotations: { readOnlyHint: false, destructiveHint: true } },
       { name: 'shop__getOrder', annotations: { readOnlyHint: true, destructiveHint: false } },
@@ -81,7 +82,8 @@ describe.each([
     const pages = [await stocker.listTools()];
     if (SdkClient === Client1) pages.push(await stocker.listTools({ cursor: pages[0].nextCursor }));
     const names = pages.flatMap(({ tools }) => tools.map(({ name }) => name));
-    expect(names).toEqual(Array.from({ length: DEPOT_TOOLS }, (_, n) => `depot__getBay${n}`).sort());
+    const bays = Array.from({ length: DEPOT_TOOLS }, (_, n) => `depot__getBay${n}`);
+    expect(names).toEqual([...bays.sort(), 'get_receipt']);
     expect(pages.at(-1).nextCursor).toBeUndefined();
     await expect(stocker.listTools({ cursor: 'nonsense' })).rejects.toMatchObject({ code: -32602 });
   });

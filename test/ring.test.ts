@@ -196,7 +196,7 @@ describe('a hidden tool', () => {
       expect(await seenOf('shop.createRefund')).toBe(await seenOf('shop.createWidget'));
       expect(await seenOf('shop__createRefund')).toBe(await seenOf('shop__createWidget'));
       const listed = (await gateway.edge(asKey, 'GET', '/v1/tools')).body.tools.map(({ id }) => id);
-      expect(listed).toEqual(['reader', 'browser'].includes(agent) ? ['shop.getOrder'] : []);
+      expect(listed).toEqual(['reader', 'browser'].includes(agent) ? ['shop.getOrder', 'get_receipt'] : []);
     },
   );
 });

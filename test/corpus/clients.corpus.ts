@@ -95,7 +95,7 @@ agents:
         for (const { name, _meta } of page.tools) names.set(_meta['counterfoil/id'], name);
         cursor = page.nextCursor;
       } while (cursor !== undefined);
-      expect([...names.keys()]).toEqual(imported);
+      expect([...names.keys()].sort()).toEqual(['get_receipt', ...imported].sort());
       expect(names.size).toBeGreaterThan(880);
 
       for (const [id, args, request] of CALLS) {

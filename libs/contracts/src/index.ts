@@ -20,6 +20,7 @@ export * from './spend.js';
 export * from './stores.js';
 export * from './suggest.js';
 export * from './terms.js';
+export * from './tool-reply.js';
 export * from './trust.js';
 export * from './usage.js';
 export * from './vendor.js';

@@ -62,7 +62,8 @@ export interface Ring {
   report(message: Exclude<OutcomeMessage, { kind: 'intent' | 'outcome' | 'replay' }>): Promise<void>;
   /** Answers the caller, settles the claim and the totals, and wakes any twins. Only for a committed receipt. */
   complete(outcome: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<void>;
-  stateOf(call: { workspace: string; receiptId: Id<'rcpt'> }): Promise<CallState>;
+  /** To `asker`, another agent's call is `done`, like one that never was. */
+  stateOf(call: { workspace: string; receiptId: Id<'rcpt'> }, asker?: string): Promise<CallState>;
   isRevoked(key: { workspace: string; keyId: string }): Promise<boolean>;
 }
 

@@ -3,7 +3,6 @@ export {
   currentAgent,
   identify,
   type IntakeDeps,
-  listTools,
   submitCall,
   type ToolRequest,
 } from './intake.js';

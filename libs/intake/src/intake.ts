@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { pause } from '#libs/async';
 import type { KeyResolver } from '#libs/auth';
-import { visibleTools } from '#libs/authz';
 import {
   type Agent,
   type CallMessage,
@@ -18,7 +17,6 @@ import {
   type Snapshot,
   type Snapshots,
   type StreamName,
-  type Tool,
   TOOL_ID_LENGTH_MAX,
 } from '#libs/contracts';
 import { type JsonObject, stringifyJson } from '#libs/json';
@@ -67,14 +65,6 @@ export async function currentAgent(
 ): Promise<{ snapshot: Snapshot; agent: Agent }> {
   const snapshot = await deps.snapshots.latest(key);
   return { snapshot, agent: requireAgent(key, snapshot) };
-}
-
-export async function listTools(
-  deps: IntakeDeps,
-  key: KeyRecord,
-): Promise<{ snapshotVersion: number; tools: ReadonlySet<Tool> }> {
-  const { snapshot, agent } = await currentAgent(deps, key);
-  return { snapshotVersion: snapshot.version, tools: visibleTools(snapshot, agent) };
 }
 
 /** Puts a call on the ring and waits for its reply. It throws only for a call that was not enqueued. */
@@ -178,7 +168,7 @@ function noReplyTo({ receiptId, idempotencyDigest }: CallMessage): ReplyMessage 
   const retryable = idempotencyDigest !== undefined;
   const advice = retryable
     ? 'Call again with the same idempotency key to learn its result.'
-    : `Do not repeat it before reading receipt ${receiptId}.`;
+    : `Do not repeat it before reading receipt ${receiptId} with get_receipt.`;
   return {
     v: 1,
     receipt: { id: receiptId, outcome: 'unknown', verification: 'unverified', trust: 'gateway_observed' },

@@ -1,4 +1,4 @@
-import { httpStatusOf, JSON_DEPTH_MAX, Refusal, type ReplyMessage, type Result } from '#libs/contracts';
+import { httpStatusOf, JSON_DEPTH_MAX, Refusal, type Result, type ToolReply } from '#libs/contracts';
 import {
   isJsonObject,
   type Json,
@@ -27,7 +27,7 @@ export function restArgumentsOf(body: string): JsonObject {
   return args;
 }
 
-export function restAnswerOf({ receipt, result, error }: ReplyMessage): { status: number; body: string } {
+export function restAnswerOf({ receipt, result, error }: ToolReply): { status: number; body: string } {
   if (!error) return { status: 200, body: stringifyJson({ result: valueOf(result) ?? null, receipt }) };
   return {
     status: httpStatusOf(error.code),

@@ -1,5 +1,6 @@
-import type { ErrorBody, ReceiptSummary, Result } from '#libs/contracts';
+import type { Elicitation, ErrorBody, ReceiptSummary, Result, ToolReply } from '#libs/contracts';
 import { isJsonObject, type JsonObject, RawJson } from '#libs/json';
+import { inputRequiredResultOf } from './elicitation.js';
 import type { RequestHeaders } from './headers.js';
 import { invalidParams, type Message } from './message.js';
 
@@ -13,14 +14,7 @@ export interface ToolCall {
   args: JsonObject;
   idempotencyKey?: string;
   traceparent?: string;
-}
-
-/** A call that was refused before it was enqueued has no receipt. */
-export interface ToolReply {
-  receipt?: ReceiptSummary;
-  result?: Result;
-  error?: ErrorBody;
-  replayed?: boolean;
+  elicitation?: Elicitation;
 }
 
 export interface RpcResult {
@@ -46,20 +40,24 @@ export function callIn({ params, meta }: Message, headers: RequestHeaders): Tool
   return { tool, args, idempotencyKey, traceparent };
 }
 
-export function callResultOf({ receipt, result, error, replayed }: ToolReply): RpcResult {
+export function callResultOf({ receipt, result, error, replayed, inputRequired }: ToolReply): RpcResult {
   const _meta = {
     'counterfoil/receipt': receipt,
     'counterfoil/error': error,
     'counterfoil/replayed': replayed,
   };
+  if (inputRequired) return { ...inputRequiredResultOf(inputRequired), _meta };
   const body = result && contentOf(result, receipt);
+  const caveat = caveatOn(receipt);
   if (error) {
     const account = text([error.message, adviceOn(error, receipt)].filter(Boolean).join(' '));
-    return { content: body ? [account, body] : [account], isError: true, _meta };
+    return { content: [account, body, caveat].filter(Boolean), isError: true, _meta };
   }
   const isObject = result?.encoding === 'json' && result.body.startsWith('{');
   return {
-    content: [body ?? text('The call succeeded. The vendor sent no body.')],
+    content: [body ?? text(`${caveat ? '' : 'The call succeeded. '}The vendor sent no body.`), caveat].filter(
+      Boolean,
+    ),
     structuredContent: isObject ? new RawJson(result.body) : undefined,
     isError: false,
     _meta,
@@ -74,6 +72,24 @@ function contentOf({ encoding, mediaType, body }: Result, receipt: ReceiptSummar
     type: 'resource',
     resource: { uri: `counterfoil:result/${receipt?.id ?? ''}`, mimeType, blob: body },
   };
+}
+
+/** A model does not see `_meta`, and would take the vendor's body for the whole truth. */
+function caveatOn(receipt: ReceiptSummary | undefined): object | undefined {
+  switch (receipt?.verification) {
+    case 'pending':
+      return text(
+        `Receipt ${receipt.id} is pending: the effect is not confirmed yet. Do not repeat the call. ` +
+          'Before you report it as done, call get_receipt with this id and wait_seconds.',
+      );
+    case 'contradicted':
+      return text(
+        `Receipt ${receipt.id} is contradicted: the evidence shows that the effect did not happen as asked. ` +
+          'Do not report it as done: tell the user. get_receipt has the evidence.',
+      );
+    default:
+      return undefined;
+  }
 }
 
 /** A model sees the text and not the flags. Most messages end with the next step; these do not. */

@@ -11,7 +11,7 @@ export const MODERN_VERSIONS = [FIRST_MODERN_VERSION];
 const LEGACY_VERSIONS = [LAST_LEGACY_VERSION, '2025-06-18', '2025-03-26', '2024-11-05'];
 
 const VERSION = 'io.modelcontextprotocol/protocolVersion';
-const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
+export const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
 
 /** The client's own version if we speak it, or else our newest that has a handshake. */
 export function negotiate(requested: Json | undefined): string {

@@ -1,12 +1,6 @@
-import { oncePer, type Tool } from '#libs/contracts';
+import { type ListedTool, oncePer } from '#libs/contracts';
 import { type Json, RawJson, stringifyJson } from '#libs/json';
 import { invalidParams } from './message.js';
-
-/** All that the list shows of a tool. */
-export type ListedTool = Pick<
-  Tool,
-  'id' | 'listedName' | 'description' | 'inputSchema' | 'readOnly' | 'destructive'
->;
 
 // Generous, because some clients read only the first page.
 const PAGE_TOOLS_MAX = 2000;

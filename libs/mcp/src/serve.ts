@@ -1,9 +1,10 @@
-import { type ErrorBody, httpStatusOf, Refusal } from '#libs/contracts';
+import { type ErrorBody, httpStatusOf, type ListedTool, Refusal, type ToolReply } from '#libs/contracts';
 import { stringifyJson } from '#libs/json';
-import { callIn, callResultOf, type RpcResult, type ToolCall, type ToolReply } from './call.js';
+import { callIn, callResultOf, type RpcResult, type ToolCall } from './call.js';
+import { elicitationIn } from './elicitation.js';
 import { checkEra, type Era, MODERN_VERSIONS, negotiate } from './era.js';
 import { checkMediaTypes, type RequestHeaders } from './headers.js';
-import { type ListedTool, pageOf } from './list.js';
+import { pageOf } from './list.js';
 import { idOf, type Message, messageIn, parseBody, RpcError, type RpcId } from './message.js';
 
 export interface McpRequest {
@@ -45,7 +46,8 @@ export async function serveMcp({ headers, body }: McpRequest, backend: McpBacken
 
     if (message.method !== 'tools/call')
       return respond(id, era, await resultFor(message, era, backend), backend);
-    const reply = await backend.callTool(callIn(message, headers)).catch(replyOfRefusal);
+    const elicitation = era === 'modern' ? elicitationIn(message) : undefined;
+    const reply = await backend.callTool({ ...callIn(message, headers), elicitation }).catch(replyOfRefusal);
     // These two are for the client, which must get a new key or wait. The model can do neither.
     if (reply.error?.code === 'unauthorized' || reply.error?.code === 'not_ready') {
       return httpRefusal(reply.error, reply);
@@ -82,7 +84,7 @@ async function resultFor({ method, params }: Message, era: Era, backend: McpBack
 
 function respond(id: RpcId, era: Era, result: RpcResult, backend: McpBackend): McpResponse {
   const modern = era === 'modern' && {
-    resultType: 'complete',
+    resultType: result.resultType ?? 'complete',
     _meta: { ...result._meta, 'io.modelcontextprotocol/serverInfo': serverInfoOf(backend) },
   };
   return { status: 200, body: stringifyJson({ jsonrpc: '2.0', id, result: { ...result, ...modern } }) };

@@ -41,6 +41,8 @@ interface ServiceParts {
   subscriptions?: Subscription[];
   observe?: Observer;
   hooks?: (fastify: FastifyInstance) => void;
+  /** Runs as the drain begins. */
+  onDrain?: () => void;
   /** Runs if requests are still open when the drain's time is up. */
   cutShort?: () => void;
 }
@@ -142,6 +144,7 @@ async function serve(
 
 async function drain(app: NestFastifyApplication, parts: ServiceParts, drainMs: number): Promise<void> {
   const server = app.getHttpServer();
+  parts.onDrain?.();
   const closing = app.close().then(() => true);
   // A kept-alive connection turns idle only after its last answer.
   const sweeping = setInterval(() => server.closeIdleConnections(), 50);

@@ -10,13 +10,13 @@ export const ENQUEUE = new Script(
   'admits',
   `
 local call, calls, backlog, filled, revoked = unpack(KEYS)
-local message, keyId, timeoutMs, backlogMax = unpack(ARGV)
+local message, keyId, timeoutMs, backlogMax, agent = unpack(ARGV)
 if redis.call('EXISTS', call) == 1 then return 'queued' end
 if redis.call('EXISTS', filled) == 0 then return 'partition_empty' end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return 'revoked' end
 if (redis.call('GET', backlog) or 0) + #message > tonumber(backlogMax) then return 'backlog_full' end
 ${NOW}
-redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now + timeoutMs)
+redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now + timeoutMs, 'agent', agent)
 redis.call('INCRBY', backlog, #message)
 redis.call('XADD', calls, '*', 'm', message)
 return 'queued'`,

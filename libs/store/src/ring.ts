@@ -73,6 +73,7 @@ class RedisRing implements Ring {
         call.keyId,
         bounds.timeoutMs,
         bounds.backlogBytesMax,
+        call.agent,
       ]);
     } catch (error) {
       // Redis turns these away before the script starts.
@@ -182,8 +183,9 @@ class RedisRing implements Ring {
     );
   }
 
-  async stateOf(call: Pick<Call, 'workspace' | 'receiptId'>): Promise<CallState> {
-    return ((await this.link.run((redis) => redis.hget(this.state(call), 'state'))) ?? 'done') as CallState;
+  async stateOf(call: Pick<Call, 'workspace' | 'receiptId'>, asker?: string): Promise<CallState> {
+    const [state, agent] = await this.link.run((redis) => redis.hmget(this.state(call), 'state', 'agent'));
+    return state && (asker === undefined || asker === agent) ? (state as CallState) : 'done';
   }
 
   async isRevoked(key: { workspace: string; keyId: string }): Promise<boolean> {

@@ -1,8 +1,18 @@
 import assert from 'node:assert/strict';
+import type { ServerResponse } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { bearerOf } from '#libs/auth';
-import { type KeyRecord, Refusal, type ReplyMessage } from '#libs/contracts';
+import { type ListedTool, Refusal, type ReplyMessage, type ToolReply } from '#libs/contracts';
 import {
+  answerBuiltIn,
+  type Asker,
+  type ElicitationSettings,
+  type InquiryDeps,
+  isBuiltIn,
+  withBuiltIns,
+} from '#libs/inquiry';
+import {
+  currentAgent,
   identify,
   type IntakeDeps,
   type ModelIntakeDeps,
@@ -16,14 +26,13 @@ import type { StreamsClient } from '#libs/streams';
 import { answeredPreflight } from './cors.js';
 import { isInbound } from './inbound.js';
 
-export interface EdgeDeps extends IntakeDeps, ModelIntakeDeps {
+export interface EdgeDeps extends IntakeDeps, ModelIntakeDeps, InquiryDeps, ElicitationSettings {
   replies: StreamsClient;
   checkOrigin: OriginCheck;
 }
 
 /** What has been learnt of a request so far. */
-interface Visit {
-  key: KeyRecord;
+interface Visit extends Asker {
   traceparent?: string;
   reply?: ReplyMessage;
   /** Why the call was not enqueued. MCP tells the model so with a 200. */
@@ -39,7 +48,7 @@ export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
     deps.checkOrigin(request.headers);
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');
-    visits.set(request, { key: await identify(deps, keyOffered(request)) });
+    visits.set(request, { key: await identify(deps, keyOffered(request)), hangUp: () => closeOf(reply.raw) });
   });
 }
 
@@ -49,10 +58,21 @@ function keyOffered({ headers }: FastifyRequest): string | undefined {
   return bearer?.startsWith('cf_') ? bearer : ((headers['x-api-key'] as string | undefined) ?? bearer);
 }
 
+function closeOf(response: ServerResponse): AbortSignal {
+  if (response.closed) return AbortSignal.abort();
+  const closed = new AbortController();
+  response.once('close', () => closed.abort());
+  return closed.signal;
+}
+
 export function visitOf(request: FastifyRequest): Visit {
   const visit = visits.get(request);
   assert(visit, 'a route ran without its guard');
   return visit;
+}
+
+export async function toolsFor(deps: EdgeDeps, request: FastifyRequest): Promise<ReadonlySet<ListedTool>> {
+  return withBuiltIns(await currentAgent(deps, visitOf(request).key));
 }
 
 /** Makes a tool call for this request. What `call` says comes before the headers. */
@@ -60,16 +80,18 @@ export async function callFor(
   deps: EdgeDeps,
   request: FastifyRequest,
   call: { tool: string; args: JsonObject; idempotencyKey?: string; traceparent?: string },
-): Promise<ReplyMessage> {
+): Promise<ToolReply> {
   const visit = visitOf(request);
   const traceparent = (visit.traceparent = traceparentOf(call.traceparent ?? request.headers.traceparent));
   const idempotencyKey = call.idempotencyKey ?? (request.headers['idempotency-key'] as string | undefined);
-  return (visit.reply = await submitCall(
-    deps,
-    { key: visit.key, requestId: request.id },
-    { ...call, idempotencyKey, traceparent },
-  ).catch((error: unknown) => {
+  try {
+    const result =
+      isBuiltIn(call.tool) && (await answerBuiltIn(deps, visit, await toolsFor(deps, request), call));
+    if (result) return { result };
+    const caller = { key: visit.key, requestId: request.id };
+    return (visit.reply = await submitCall(deps, caller, { ...call, idempotencyKey, traceparent }));
+  } catch (error) {
     if (error instanceof Refusal) visit.refusal = error;
     throw error;
-  }));
+  }
 }

@@ -8,6 +8,8 @@ import { accessLog } from './access-log.js';
 import { watchBacklog } from './backlog.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
 import { guardInbound } from './inbound.js';
+import { InquiriesController } from './inquiries.controller.js';
+import { INQUIRY_SETTINGS, inquiryDeps } from './inquiries.js';
 import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
@@ -30,6 +32,7 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_BACKLOG_BYTES_MAX: setting.whole(128 * 2 ** 20, 1024),
         COUNTERFOIL_BACKLOG_AGE_MS_MAX: setting.whole(10_000, 100),
         COUNTERFOIL_WEBHOOKS_PER_SECOND: setting.whole(100, 1),
+        ...INQUIRY_SETTINGS,
       },
       async build(context) {
         const { settings, link } = context;
@@ -43,6 +46,7 @@ export function start(env: Environment): Promise<RunningService> {
         });
         context.onStop(() => dispatch.destroy());
         const deps: EdgeDeps = {
+          ...inquiryDeps(context),
           keys: new KeyResolver(
             new RedisKeyCache(link),
             controlLookup(settings.COUNTERFOIL_CONTROL_URL, settings.COUNTERFOIL_SERVICE_SECRET),
@@ -65,7 +69,13 @@ export function start(env: Environment): Promise<RunningService> {
           }),
         };
         return {
-          controllers: [McpController, RestController, SlackController, WebhooksController],
+          controllers: [
+            McpController,
+            RestController,
+            InquiriesController,
+            SlackController,
+            WebhooksController,
+          ],
           deps,
           checks: { snapshots: () => snapshots.ready },
           observe: accessLog(context),
@@ -77,6 +87,7 @@ export function start(env: Environment): Promise<RunningService> {
             guardRoutes(fastify, deps);
             addModelRoutes(fastify, deps, context.log);
           },
+          onDrain: () => deps.waits.drain(),
           cutShort: () => replies.stopWaiting(),
         };
       },

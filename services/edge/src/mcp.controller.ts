@@ -1,10 +1,10 @@
 import { All, Controller, Inject, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Refusal } from '#libs/contracts';
-import { listTools } from '#libs/intake';
+import { Refusal, type ToolReply } from '#libs/contracts';
+import { callWithElicitation } from '#libs/inquiry';
 import { serveMcp } from '#libs/mcp';
 import { answer, bodyTextOf, DEPS, VERSION } from '#libs/runtime';
-import { callFor, type EdgeDeps, visitOf } from './gate.js';
+import { callFor, type EdgeDeps, toolsFor, visitOf } from './gate.js';
 
 @Controller('mcp')
 export class McpController {
@@ -20,8 +20,13 @@ export class McpController {
       { headers: request.headers, body: bodyTextOf(request) },
       {
         version: VERSION,
-        listTools: () => listTools(this.deps, visitOf(request).key),
-        callTool: (call) => callFor(this.deps, request, call),
+        listTools: async () => ({ tools: await toolsFor(this.deps, request) }),
+        callTool: ({ elicitation, ...call }) => {
+          const makeCall = (): Promise<ToolReply> => callFor(this.deps, request, call);
+          return elicitation
+            ? callWithElicitation(this.deps, visitOf(request), call, elicitation, makeCall)
+            : makeCall();
+        },
       },
     );
     answer(reply, status, body, error);

@@ -1,9 +1,8 @@
-import { Controller, Get, Inject, Param, Post, Req, Res } from '@nestjs/common';
+import { Controller, Get, Inject, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { isId, type Receipt, Refusal } from '#libs/contracts';
-import { listTools, restAnswerOf, restArgumentsOf } from '#libs/intake';
+import { restAnswerOf, restArgumentsOf } from '#libs/intake';
 import { answer, bodyTextOf, DEPS } from '#libs/runtime';
-import { callFor, type EdgeDeps, visitOf } from './gate.js';
+import { callFor, type EdgeDeps, toolsFor } from './gate.js';
 
 @Controller('v1')
 export class RestController {
@@ -11,7 +10,7 @@ export class RestController {
 
   @Get('tools')
   async tools(@Req() request: FastifyRequest): Promise<object> {
-    const { tools } = await listTools(this.deps, visitOf(request).key);
+    const tools = await toolsFor(this.deps, request);
     return {
       tools: [...tools].map(({ id, listedName, description, inputSchema, readOnly, destructive }) => ({
         id,
@@ -37,16 +36,5 @@ export class RestController {
     const { status, body } = restAnswerOf(answered);
     if (answered.replayed) void reply.header('idempotent-replayed', 'true');
     answer(reply, status, body, answered.error);
-  }
-
-  @Get('receipts/:id')
-  async receipt(@Req() request: FastifyRequest, @Param('id') receiptId: string): Promise<Receipt> {
-    const { workspace, partition, agent } = visitOf(request).key;
-    const receipt = isId('rcpt', receiptId)
-      ? await this.deps.replies.ask<Receipt>(partition, { v: 1, kind: 'receipt', workspace, receiptId })
-      : null;
-    if (receipt?.agent !== agent)
-      throw new Refusal('not_found', 'You have no receipt with that id. A call in flight has none yet.');
-    return receipt;
   }
 }
