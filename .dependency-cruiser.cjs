@@ -1,7 +1,7 @@
 /** The libraries that each library may import, besides `contracts`. Any other edge fails the build. */
 const MAY_IMPORT = {
   admin: ['async', 'audit', 'auth', 'ledger', 'notices', 'sql', 'store', 'vault', 'workspace'],
-  admission: ['arguments', 'authz', 'cel', 'effects', 'json', 'openapi', 'route'],
+  admission: ['arguments', 'authz', 'budget', 'cel', 'effects', 'json', 'openapi', 'route'],
   arguments: ['json'],
   async: [],
   audit: ['evidence', 'ledger'],

@@ -214,10 +214,10 @@ describe('receipts and usage', () => {
     await gateway.call(key, 'shop.deleteOrder', { path: { id: 'o1' } });
     await eventually(async () =>
       expect((await cli(['usage'])).stdout).toMatch(
-        /^[\d-]{10} +support +\w+ +shop\.deleteOrder +1 +0 +\d+$/m,
+        /^[\d-]{10} +support +\w+ +shop\.deleteOrder +1 +0 +\d+( +0){5} +0\.00$/m,
       ),
     );
-    expect(await json(['usage', '--since', '2999-01-01'])).toEqual({ usage: [] });
+    expect(await json(['usage', '--since', '2999-01-01'])).toEqual({ usage: [], dropped: 0 });
     expect(await cli(['usage', '--since', 'yesterday'])).toEqual(failure(1, 'since'));
   });
 });

@@ -19,6 +19,7 @@ test('with --exit it plays every scene, touches no real database and leaves noth
   expect(receiptOf('Allowed')).toEqual([expect.stringMatching(/^rcpt_/), 'succeeded']);
   expect(receiptOf('Denied')).toEqual([expect.stringMatching(/^rcpt_/), 'denied']);
   expect(receiptOf('Replayed')).toEqual(receiptOf('Allowed'));
+  expect(stdout).toMatch(/\. Budget:.*cost exactly \$0\.000342.*budget_exceeded: /s);
   expect(stdout).toMatch(/\. Proof:.*Verified: .*NOT VERIFIED: line \d+: entry \d+ was edited/s);
   expect(stdout).toMatch(/Every check passed\.\n$/);
   expect(await readdir(scratch)).toEqual([]);

@@ -298,8 +298,8 @@ describe('a call that does not finish', () => {
     const { openai, anthropic, spent } = await callerOf(gateway, 'cut');
     provider.next({ text: Array(40).fill('word '), hold: 7 }, { hold: true }, { cutAfter: 4 });
     let seen = 0;
-    for await (const _ of await openai.chat.completions.create(ask('gpt-hang-up', { stream: true })))
-      if (++seen === 7) break;
+    for await (const chunk of await openai.chat.completions.create(ask('gpt-hang-up', { stream: true })))
+      if ((seen += chunk.choices.length) === 7) break;
     await eventually(() => expect(provider.hangUps).toBe(1));
 
     const impatient = new AbortController();

@@ -33,7 +33,7 @@ describe('init', () => {
     }
     expect(await cli('policy', 'validate', 'new/acme')).toMatchObject({
       code: 0,
-      stdout: 'Workspace starter is valid: 2 tools, 2 agents, 3 policies.\n',
+      stdout: 'Workspace starter is valid: 2 tools, 2 agents, 4 policies.\n',
     });
     expect(await cli('policy', 'test', 'new/acme')).toMatchObject({
       code: 0,

@@ -1,34 +1,45 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { csvLine } from '#libs/audit';
 import type { UsageTotal } from '#libs/contracts';
-import { printJson, printRows } from '../output.js';
+import { counted, note, printJson, printRows } from '../output.js';
 import { type Target, withWorkspace, workspaceAt } from '../target.js';
+import { type Dimension, dimensionsOf, reportOf } from '../usage-report.js';
+
+type Options = Target & { since?: string; by?: Dimension[]; csv?: boolean; json?: boolean };
 
 export function register(program: Command): void {
   withWorkspace(
     program
       .command('usage')
-      .description('show calls by day (UTC), agent and tool')
+      .description('show calls, tokens and cost by day (UTC), agent, model and tool')
       .option('--since <date>', 'the first day to show, as YYYY-MM-DD')
-      .option('--json', 'print {usage}'),
+      .option('--by <list>', 'keep only these apart, such as agent,model', dimensionsOf)
+      .addOption(new Option('--csv', 'print CSV').conflicts('json'))
+      .option('--json', 'print {usage, dropped}'),
   ).action(usage);
 }
 
-async function usage(options: Target & { since?: string; json?: boolean }): Promise<void> {
+async function usage(options: Options): Promise<void> {
   const workspace = await workspaceAt(options);
-  const answer = await workspace.get<{ usage: UsageTotal[] }>(['usage'], { since: options.since });
-  if (options.json) printJson(answer);
+  const { usage: totals, dropped } = await workspace.get<{ usage: UsageTotal[]; dropped: number }>(
+    ['usage'],
+    {
+      since: options.since,
+    },
+  );
+  const { rows, headings, cells } = reportOf(totals, options.by);
+  if (options.json) {
+    printJson({ usage: rows, dropped });
+    return;
+  }
+  if (options.csv) process.stdout.write([headings, ...cells].map(csvLine).join(''));
   else
     printRows(
-      ['DAY', 'AGENT', 'KIND', 'NAME', 'CALLS', 'FAILURES', 'MEAN MS'],
-      answer.usage.map(({ day, agent, kind, name, calls, failures, durationMs }) => [
-        day,
-        agent,
-        kind,
-        name,
-        calls,
-        failures,
-        Math.round(durationMs / calls),
-      ]),
+      headings.map((heading) => heading.toUpperCase().replace('_', ' ')),
+      cells,
       'There is no usage.',
     );
+  note(
+    `${counted(dropped, 'usage event')} dropped${dropped > 0 ? ', so that many tool calls are not counted here' : ''}.`,
+  );
 }

@@ -22,7 +22,12 @@ interface CallResult {
   _meta?: { 'counterfoil/receipt'?: ReceiptSummary; 'counterfoil/error'?: ErrorBody };
 }
 
-/** An MCP client that holds a virtual key, and nothing else. */
+export interface ChatAnswer {
+  choices?: { message: { content: string } }[];
+  error?: { code: string; message: string };
+}
+
+/** A client that holds a virtual key, and nothing else. */
 export class Agent {
   private requests = 0;
 
@@ -30,6 +35,15 @@ export class Agent {
     readonly url: string,
     readonly key: string,
   ) {}
+
+  async chat(completion: object): Promise<ChatAnswer> {
+    const { body } = await request(`${this.url}/v1/chat/completions`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${this.key}`, 'content-type': 'application/json' },
+      body: JSON.stringify(completion),
+    });
+    return (await body.json()) as ChatAnswer;
+  }
 
   async call({ tool, args, idempotencyKey }: ToolCall): Promise<ToolAnswer> {
     const params = { name: tool, arguments: args, _meta: { 'counterfoil/idempotency-key': idempotencyKey } };

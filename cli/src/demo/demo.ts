@@ -8,6 +8,7 @@ import { type LocalGateway, startGateway } from '../up/gateway.js';
 import { portFault } from '../up/preflight.js';
 import { type Undo, withUndo } from '../up/undo.js';
 import { Agent } from './agent.js';
+import { Provider } from './provider.js';
 import { SCENES } from './scenes/index.js';
 import { Shop } from './shop.js';
 import { Stage } from './stage.js';
@@ -23,16 +24,24 @@ export interface DemoOptions {
 
 export function demo(options: DemoOptions, stopping: AbortSignal): Promise<void> {
   return withUndo(stopping, async (undo) => {
-    print('Starting a shop API, and Counterfoil in front of it.');
+    print('Starting a shop API and a stand-in model provider, and Counterfoil in front of them.');
     const shop = new Shop();
     undo.add(() => shop.stop());
-    const folder = await copyWorkspace(await shop.start(), undo);
-    const gateway = await startDemoGateway(folder, shop, options, undo, stopping);
+    const provider = new Provider();
+    undo.add(() => provider.stop());
+    const folder = await copyWorkspace(await shop.start(), await provider.start(), undo);
+    const gateway = await startDemoGateway(
+      folder,
+      { SHOP_TOKEN: shop.token, PROVIDER_KEY: provider.key },
+      options,
+      undo,
+      stopping,
+    );
     const admin = gateway.admin.within(gateway.applied.workspace);
     const { key } = await admin.send<{ key: string }>('POST', ['keys'], { agent: AGENT });
     print(`Agent ${AGENT} calls ${gateway.url}/mcp with a virtual key. The shop's token is in the vault.`);
 
-    const stage = new Stage(new Agent(gateway.url, key), admin, shop);
+    const stage = new Stage(new Agent(gateway.url, key), admin, shop, provider);
     for (const [index, { title, play }] of SCENES.entries()) {
       stopping.throwIfAborted();
       print(`\n${index + 1}. ${title}`);
@@ -48,7 +57,7 @@ export function demo(options: DemoOptions, stopping: AbortSignal): Promise<void>
 
 async function startDemoGateway(
   folder: string,
-  shop: Shop,
+  secrets: Record<string, string>,
   options: DemoOptions,
   undo: Undo,
   stopping: AbortSignal,
@@ -63,7 +72,7 @@ async function startDemoGateway(
     port: await portFor('port'),
     adminPort: await portFor('adminPort'),
     split: false,
-    env: { REDIS_URL, COUNTERFOIL_LOG_LEVEL, SHOP_TOKEN: shop.token },
+    env: { REDIS_URL, COUNTERFOIL_LOG_LEVEL, ...secrets },
   };
   return startGateway(plan, undo, stopping);
 }

@@ -4,6 +4,7 @@ import type { AdminClient } from '../admin-client.js';
 import { EXIT, Failure } from '../exit.js';
 import { print } from '../output.js';
 import type { Agent, ToolAnswer, ToolCall } from './agent.js';
+import type { Provider } from './provider.js';
 import type { Shop } from './shop.js';
 
 const LABEL_WIDTH = 9;
@@ -23,6 +24,7 @@ export class Stage {
     /** The admin API, within the demo's workspace. */
     readonly admin: AdminClient,
     readonly shop: Shop,
+    readonly provider: Provider,
   ) {}
 
   say(label: string, text: string): void {

@@ -6,14 +6,16 @@ import type { Undo } from '../up/undo.js';
 
 const BUNDLED = join(createRequire(import.meta.url).resolve('#package'), '../fixtures/shop');
 const BUNDLED_URL = 'http://127.0.0.1:9000';
+const BUNDLED_PROVIDER_URL = 'http://127.0.0.1:9002';
 
-/** Copies the bundled workspace to a temporary folder, and points it at the running shop. */
-export async function copyWorkspace(shopUrl: string, undo: Undo): Promise<string> {
+/** Copies the bundled workspace to a temporary folder, and points it at the running shop and provider. */
+export async function copyWorkspace(shopUrl: string, providerUrl: string, undo: Undo): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'counterfoil-demo-'));
   undo.add(() => rm(folder, { recursive: true, force: true }));
   // Someone may have run `up` on the original.
   await cp(BUNDLED, folder, { recursive: true, filter: (path) => path !== join(BUNDLED, '.counterfoil') });
   const file = join(folder, 'workspace.yaml');
-  await writeFile(file, (await readFile(file, 'utf8')).replaceAll(BUNDLED_URL, shopUrl));
+  const text = await readFile(file, 'utf8');
+  await writeFile(file, text.replaceAll(BUNDLED_URL, shopUrl).replaceAll(BUNDLED_PROVIDER_URL, providerUrl));
   return folder;
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { budgetRefusal, budgetsOf } from '#libs/budget';
 import {
   type Admitted,
   type Allowance,
@@ -18,7 +19,7 @@ import {
   type Snapshot,
 } from '#libs/contracts';
 import type { JsonObject } from '#libs/json';
-import { agentOf } from '#libs/route';
+import { agentOf, toolOf } from '#libs/route';
 import type { Cleared, Held } from './decide.js';
 import { chargeOf, limitExceeded } from './limits.js';
 import { digestOf } from './measure.js';
@@ -40,7 +41,7 @@ export interface Bid {
 }
 
 export type Granted =
-  | Exclude<Admitted, { kind: 'over_limit' | 'claim_quota' | 'approval_quota' }>
+  | Exclude<Admitted, { kind: 'over_limit' | 'over_budget' | 'claim_quota' | 'approval_quota' }>
   | { kind: 'refused'; error: ErrorBody };
 
 /** Claims, spends and reserves, all or nothing. A call that lacks an approval is held instead. */
@@ -94,17 +95,28 @@ async function permit(
   allowance: Allowance,
   approvals: ApprovalLink[],
 ): Promise<Granted> {
-  const { call, ring } = bid;
+  const { call, ring, snapshot } = bid;
   const charges = shares.map((share) => chargeOf(share, bid.now));
-  const decision =
-    charges.length === 0
-      ? allowance
-      : { ...allowance, reserved: charges.map(({ counter, amount }) => ({ counter, amount })) };
+  const priceMicroUsd = toolOf(snapshot, allowance.tool.id)?.priceMicroUsd;
+  const agent = agentOf(snapshot, call.agent);
+  const budgets = agent ? budgetsOf(snapshot, agent) : {};
+  const decision = {
+    ...allowance,
+    ...(charges.length > 0 && { reserved: charges.map(({ counter, amount }) => ({ counter, amount })) }),
+    ...(priceMicroUsd && { priceMicroUsd }),
+  };
   // A destructive call goes by way of receipts, so that it leaves a trace even if Redis is lost.
   const next = decision.tool.destructive
     ? { ...call, kind: 'intent' as const, decision }
     : { ...call, kind: 'tool_permit' as const, decision };
-  const admitted = await ring.admit(call, next, { claim: claimOf(bid, decision), approvals, charges });
+  const admitted = await ring.admit(call, next, {
+    claim: claimOf(bid, decision),
+    approvals,
+    charges,
+    budgets,
+  });
+  if (admitted.kind === 'over_budget')
+    return { kind: 'refused', error: budgetRefusal(admitted, budgets, priceMicroUsd ?? 0) };
   if (admitted.kind !== 'over_limit') return withinQuota(bid, admitted);
   const [share, charge] = [shares[admitted.charge], charges[admitted.charge]];
   assert(share && charge, 'Redis named a charge that was not made');
@@ -129,7 +141,10 @@ async function hold(
   return withinQuota(bid, await bid.ring.hold(bid.call, outcome, claimOf(bid, decision), asking));
 }
 
-function withinQuota({ claimQuota }: Bid, admitted: Exclude<Admitted, { kind: 'over_limit' }>): Granted {
+function withinQuota(
+  { claimQuota }: Bid,
+  admitted: Exclude<Admitted, { kind: 'over_limit' | 'over_budget' }>,
+): Granted {
   if (admitted.kind === 'claim_quota') {
     const message = `This workspace holds its limit of ${claimQuota} idempotency keys. Try again later.`;
     return { kind: 'refused', error: errorBody('idempotency_quota', message) };

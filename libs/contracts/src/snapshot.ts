@@ -76,6 +76,8 @@ export interface Tool {
   destructive: boolean;
   operation: HttpOperation;
   effect?: Effect;
+  /** Charged to the budgets for each call that is sent. */
+  priceMicroUsd?: number;
   /** Calls with no idempotency key are one call if this CEL expression gives them the same value. */
   dedupe?: { by: string; windowMs: number };
 }

@@ -52,7 +52,7 @@ export interface Ring {
     outcome: OutcomeOf<'outcome'> & { decision: Allowance },
     claim?: Claim,
     asking?: NewRequest,
-  ): Promise<Exclude<Admitted, { kind: 'over_limit' }>>;
+  ): Promise<Exclude<Admitted, { kind: 'over_limit' | 'over_budget' }>>;
   /** Hands a permit to dispatch, now that its intent is committed. */
   forward(permit: PermitMessage): Promise<void>;
   /** Records "sending". No byte may go to the vendor unless this gives `send`. */

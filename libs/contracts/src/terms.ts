@@ -1,5 +1,6 @@
 import type { ApprovalLink, ApprovalRequest, ApprovalsRead } from './approval.js';
 import type { Id } from './ids.js';
+import type { Budgets, OverBudget } from './spend.js';
 
 /** The right to be the one call under an idempotency key, or under a tool's `dedupe`. */
 export interface Claim {
@@ -24,6 +25,8 @@ export interface Terms {
   claim?: Claim;
   approvals: ApprovalLink[];
   charges: Charge[];
+  /** Those that the decision's price, if it has one, must fit. */
+  budgets?: Budgets;
 }
 
 /** A request for approval, to be made only if the call's approvals are still as they were read. */
@@ -45,6 +48,7 @@ export type Admitted =
   | { kind: 'claim_quota' }
   | { kind: 'approval_quota' }
   | { kind: 'over_limit'; charge: number; used: number }
+  | OverBudget
   /** An approval has changed since it was read, or a period has turned. `now` is Redis's time. */
   | { kind: 'outdated'; now: number }
   | { kind: 'stale_snapshot' };

@@ -55,6 +55,8 @@ const decision = {
   approvals: z.array(ApprovalLink).optional(),
   /** What was added to running totals, to be given back if the call has no effect. */
   reserved: z.array(z.looseObject({ counter: z.string(), amount: z.int() })).optional(),
+  /** What the budgets hold for the call, to be charged if it is sent. */
+  priceMicroUsd: z.int().optional(),
   /** Stands in for an idempotency key. */
   dedupe: z.looseObject({ by: z.string(), digest: z.string(), windowMs: z.int() }).optional(),
 };

@@ -51,7 +51,10 @@ export async function relayModelCall(
   for (;;) {
     const refusal = await ask(deps, reservations, call);
     // The provider's own failure says more than why no fallback could be had.
-    if (refusal && failed) return failed.release();
+    if (refusal && failed) {
+      failed.release();
+      return;
+    }
     if (refusal) throw new Refusal(refusal.code as ErrorCode, refusal.message, refusal);
 
     const answer = new Answer(response, visit);
@@ -66,7 +69,8 @@ export async function relayModelCall(
     if (kind !== 'ended') {
       // If this fails, the lease gives the reservation back.
       await reservations.release(call).catch(() => undefined);
-      return answer.breakOff(dialect);
+      answer.breakOff(dialect);
+      return;
     }
     if (answer.fallback === undefined) return void response.end();
     failed = answer;

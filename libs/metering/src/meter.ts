@@ -1,5 +1,6 @@
 import { within } from '#libs/async';
 import type { UsageEvent } from '#libs/contracts';
+import type { DropTally } from './drop-tally.js';
 
 const BATCH_SIZE = 64;
 const BATCH_WAIT_MS = 50;
@@ -16,10 +17,11 @@ export class Meter {
   constructor(
     private readonly write: (events: UsageEvent[]) => Promise<unknown>,
     private readonly onDrop: (why: Dropped, count: number) => void,
+    private readonly tally?: DropTally,
   ) {}
 
   record(event: UsageEvent): void {
-    if (this.queue.length >= QUEUE_LENGTH_MAX) return this.onDrop('queue_full', 1);
+    if (this.queue.length >= QUEUE_LENGTH_MAX) return this.drop('queue_full', [event]);
     this.queue.push(event);
     this.schedule();
   }
@@ -30,6 +32,11 @@ export class Meter {
       while (this.writing ?? this.queue.length > 0) await (this.writing ?? this.flush());
     };
     await within(ms, empty());
+  }
+
+  private drop(why: Dropped, events: UsageEvent[]): void {
+    this.onDrop(why, events.length);
+    this.tally?.add(events);
   }
 
   private schedule(): void {
@@ -45,7 +52,7 @@ export class Meter {
     const write = async (): Promise<unknown> => this.write(batch);
     return (this.writing = write()
       .catch(write)
-      .catch(() => this.onDrop('write_failed', batch.length))
+      .catch(() => this.drop('write_failed', batch))
       .then(() => {
         this.writing = undefined;
         this.schedule();

@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
 import fc from 'fast-check';
-import { Meter, rollUp } from './index.js';
+import { DropTally, Meter, rollUp } from './index.js';
 
 const range = (length) => Array.from({ length }, (_, n) => n);
 
@@ -62,6 +62,22 @@ describe('Meter', () => {
     });
     await fc.assert(property, { seed: 1 });
   });
+});
+
+test('the count of dropped events waits until it can be written', async () => {
+  const [tally, written] = [new DropTally(), []];
+  const refuse = () => Promise.reject(new Error('full'));
+  const meter = new Meter(refuse, () => undefined, tally);
+  for (const workspace of ['a', 'b', 'a']) {
+    meter.record({ workspace, at: 0 });
+    await meter.drain(1000);
+    await tally.flush(refuse);
+  }
+  for (let turn = 0; turn < 2; turn++) await tally.flush(async (dropped) => written.push(...dropped));
+  expect(written).toEqual([
+    { workspace: 'a', day: '1970-01-01', events: 2 },
+    { workspace: 'b', day: '1970-01-01', events: 1 },
+  ]);
 });
 
 describe('rollUp', () => {

@@ -6,7 +6,6 @@ import {
   boundsOf,
   describeUnsized,
   type ErrorBody,
-  errorBody,
   type ModelCallMessage,
   type ModelPermit,
   Refusal,

@@ -60,7 +60,10 @@ export async function servePermit(
   const outlet = new Outlet(response, dialectOf(presented.endpoint));
   // The permit is the caller's credential, so it is taken before any of the body is read.
   const permit = await start(deps, presented);
-  if (permit instanceof Refusal) return outlet.refuse(permit.body, false);
+  if (permit instanceof Refusal) {
+    outlet.refuse(permit.body, false);
+    return;
+  }
 
   const attempt = inFlight.add(presented.home, permit);
   outlet.fallback = permit.nextFallback;

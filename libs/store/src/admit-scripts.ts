@@ -1,4 +1,5 @@
 import { Script } from '#libs/redis';
+import { BUDGET_LUA } from './budget-lua.js';
 import { NOW } from './lua.js';
 
 // An approval outlives its expiry, so that whoever waits on it can be told what became of it.
@@ -23,13 +24,17 @@ if fingerprint ~= '' then
 end
 ${NOW}`;
 
-/** After the opening's keys come the approvals to spend, then the totals. Each total has four arguments. */
+/**
+ * After the opening's keys come the approvals to spend, the totals, and the budget. Each total has four
+ * arguments, and the budget has the last five.
+ */
 export const ADMIT = new Script(
   'finishes',
-  `${OPENING}
+  `${OPENING}${BUDGET_LUA}
 local state, quota, windowMs, spending = ARGV[8], tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11])
 local function charge(index) return KEYS[6 + spending + index], unpack(ARGV, 8 + index * 4, 11 + index * 4) end
-local charges = #KEYS - 6 - spending
+local charges = #KEYS - 7 - spending
+local price, accounts = unpack(ARGV, #ARGV - 4)
 
 if fingerprint ~= '' and redis.call('ZCOUNT', claims, now, '+inf') >= quota then return {'claim_quota'} end
 for index = 1, spending do
@@ -42,6 +47,9 @@ for index = 1, charges do
   local used = tonumber(redis.call('GET', total) or 0)
   if tonumber(amount) > max - used then return {'over_limit', index - 1, used} end
 end
+local budget = price ~= '' and readBudget(KEYS[#KEYS], accounts)
+local over = budget and overBudget(budget, tonumber(price), {unpack(ARGV, #ARGV - 2)})
+if over then return over end
 
 if fingerprint ~= '' then
   redis.call('ZREMRANGEBYSCORE', claims, '-inf', now)
@@ -54,6 +62,10 @@ for index = 1, charges do
   local total, amount, _, _, till = charge(index)
   redis.call('INCRBY', total, amount)
   redis.call('PEXPIREAT', total, till + ${TOTAL_KEPT_MS})
+end
+if budget then
+  moveBudget(budget, 0, tonumber(price))
+  redis.call('HSET', call, 'price', price, 'accounts', accounts, 'month', budget.month)
 end
 redis.call('HSET', call, 'state', state)
 redis.call('XADD', stream, '*', 'm', message)

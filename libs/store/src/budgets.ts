@@ -3,7 +3,10 @@ import {
   type Budgets,
   type Home,
   NotReady,
+  type Outcome,
+  type OutcomeOf,
   type OverBudget,
+  reachedSending,
   type SpendTotal,
   type Standing,
 } from '#libs/contracts';
@@ -61,4 +64,12 @@ export function overBudgetOf([, scope, spent, reserved]: unknown[]): OverBudget 
     spentMicroUsd: Number(spent),
     reservedMicroUsd: Number(reserved),
   };
+}
+
+/** As `closeBudget` takes it in Lua. Empty for a call that has no price, or was not sent. */
+export function toolSettlementOf(call: OutcomeOf<'outcome' | 'replay'>, outcome: Outcome): string {
+  const { receiptId: id, workspace, agent, keyId, decision } = call;
+  if (!decision?.priceMicroUsd || !reachedSending(outcome)) return '';
+  const use = { kind: 'tool', name: decision.tool?.id, at: decision.decidedAt, outcome, durationMs: 0 };
+  return JSON.stringify({ v: 1, id, workspace, agent, keyId, ...use, microUsd: decision.priceMicroUsd });
 }

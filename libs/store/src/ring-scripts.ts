@@ -1,5 +1,6 @@
 import { Script } from '#libs/redis';
 import { REPLY_LUA } from '#libs/streams';
+import { BUDGET_LUA } from './budget-lua.js';
 import { NOW } from './lua.js';
 import { RATE_LUA } from './rate-lua.js';
 
@@ -71,19 +72,22 @@ return {'ended'}`,
 
 export const REPORT = new Script('finishes', `redis.call('XADD', KEYS[1], '*', 'm', ARGV[1])`);
 
-/** Any keys after the seventh are totals to give back to, each with its amount as an argument. */
+/** Any keys after the ninth are totals to give back to, each with its amount as an argument. */
 export const COMPLETE = new Script(
   'finishes',
-  `${REPLY_LUA}
-local call, backlog, replies, calls, claim, twins, claims = unpack(KEYS)
-local receiptId, message, claimFate, windowMs = unpack(ARGV)
-local state, bytes = unpack(redis.call('HMGET', call, 'state', 'bytes'))
+  `${REPLY_LUA}${BUDGET_LUA}
+local call, backlog, replies, calls, claim, twins, claims, budget, settlements = unpack(KEYS)
+local receiptId, message, claimFate, windowMs, settlement = unpack(ARGV)
+local state, bytes, price, accounts, month = unpack(redis.call('HMGET', call, 'state', 'bytes', 'price', 'accounts', 'month'))
 if state == 'ended' then
   redis.call('DECRBY', backlog, bytes)
   redis.call('HSET', call, 'state', 'done')
   redis.call('PEXPIRE', call, ${DONE_KEPT_MS})
-  for index = 8, #KEYS do
-    if redis.call('EXISTS', KEYS[index]) == 1 then redis.call('DECRBY', KEYS[index], ARGV[index - 3]) end
+  if price then
+    closeBudget(readBudget(budget, accounts), month, price, settlement == '' and 0 or price, settlements, settlement)
+  end
+  for index = 10, #KEYS do
+    if redis.call('EXISTS', KEYS[index]) == 1 then redis.call('DECRBY', KEYS[index], ARGV[index - 4]) end
   end
   if claimFate ~= '' and redis.call('HGET', claim, 'receiptId') == receiptId then
     if claimFate == 'keep' then

@@ -1,4 +1,5 @@
 import {
+  accountsOf,
   type Admitted,
   type Allowance,
   type Claim,
@@ -26,6 +27,7 @@ import {
 } from '#libs/contracts';
 import type { RedisLink, Script } from '#libs/redis';
 import { ADMIT, HOLD } from './admit-scripts.js';
+import { limitArgsOf, overBudgetOf, toolSettlementOf } from './budgets.js';
 import { names } from './names.js';
 import { COMPLETE, END, ENQUEUE, FENCE, FORWARD, REPORT, TAKE_RATE } from './ring-scripts.js';
 
@@ -94,7 +96,7 @@ class RedisRing implements Ring {
   admit(
     call: CallMessage,
     next: PermitMessage | OutcomeOf<'intent'>,
-    { claim, approvals, charges }: Terms,
+    { claim, approvals, charges, budgets = {} }: Terms,
   ): Promise<Admitted> {
     const [state, stream] =
       next.kind === 'intent' ? (['intent', 'outcomes'] as const) : (['permitted', 'permits'] as const);
@@ -102,6 +104,7 @@ class RedisRing implements Ring {
       keys: [
         ...approvals.map(({ id }) => names.approval(this.link.keys, this.home(call), id)),
         ...charges.map(({ counter }) => this.total(call, counter)),
+        names.budget(this.link.keys, this.home(call)),
       ],
       args: [
         state,
@@ -109,6 +112,9 @@ class RedisRing implements Ring {
         claimWindowMs(next.decision),
         approvals.length,
         ...charges.flatMap(({ amount, max, from, until }) => [amount, max, from, until]),
+        next.decision.priceMicroUsd ?? '',
+        accountsOf(call).join(' '),
+        ...limitArgsOf(budgets),
       ],
     });
   }
@@ -171,6 +177,8 @@ class RedisRing implements Ring {
         this.link.keys.replies(this.partition, call.replyTo),
         this.stream('calls'),
         ...this.claimKeys(call, decision),
+        names.budget(this.link.keys, this.home(call)),
+        this.stream('settlements'),
         ...givenBack.map(({ counter }) => this.total(call, counter)),
       ],
       [
@@ -178,6 +186,7 @@ class RedisRing implements Ring {
         JSON.stringify(reply),
         call.idempotencyDigest || decision?.dedupe ? claimFate : '',
         claimWindowMs(decision),
+        toolSettlementOf(call, outcome),
         ...givenBack.map(({ amount }) => amount),
       ],
     );
@@ -215,6 +224,7 @@ class RedisRing implements Ring {
         ...more.args,
       ],
     );
+    if (kind === 'over_budget') return overBudgetOf([kind, ...values]);
     const fields = ADMITTED_FIELDS[kind]?.map((name, at) => [name, values[at]]) ?? [];
     return { kind, ...Object.fromEntries(fields) } as Admitted;
   }

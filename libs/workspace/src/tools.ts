@@ -1,5 +1,5 @@
 import { CALL_VARIABLES } from '#libs/admission';
-import { type Connection, type Tool, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
+import { type Connection, microUsdOf, type Tool, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
 import { listedNameOf } from '#libs/route';
 import { msOf } from './duration.js';
 import { withEffect } from './effects.js';
@@ -59,6 +59,7 @@ function overlaid(tool: Tool, place: Place): Tool {
     read_only,
     require = [],
     dedupe,
+    price_usd: price,
   } = draftOf(place, Overlay);
   checkExpression(place.at('dedupe', 'by'), CALL_VARIABLES, [tool]);
   if (read_only && destructive)
@@ -68,6 +69,7 @@ function overlaid(tool: Tool, place: Place): Tool {
   return {
     ...withRequired(tool, place.at('require'), require),
     description,
+    ...(price && { priceMicroUsd: microUsdOf(price) }),
     ...(dedupe && { dedupe: { by: dedupe.by, windowMs: msOf(dedupe.window) } }),
     // A read may be sent twice, so a GET that is marked destructive stops being one.
     readOnly: read_only ?? (tool.readOnly && !destructive),

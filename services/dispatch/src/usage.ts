@@ -1,9 +1,12 @@
 import { Counter, Histogram } from 'prom-client';
 import { lastValueFrom } from 'rxjs';
+import { repeat } from '#libs/async';
 import type { UsageEvent, UsageMessage } from '#libs/contracts';
-import { Meter } from '#libs/metering';
+import { DropTally, Meter } from '#libs/metering';
 import type { ServiceContext } from '#libs/runtime';
 import { type Address, StreamsClient } from '#libs/streams';
+
+const REPORT_DROPS_EVERY_MS = 1000;
 
 /** Counts each call that was sent, in metrics and on its partition's usage stream. */
 export function usageRecorder({
@@ -26,19 +29,19 @@ export function usageRecorder({
     registers,
   });
   const client = new StreamsClient(link);
-  const meters = partitions.map(
-    (partition) =>
-      new Meter(
-        (events) =>
-          lastValueFrom(
-            client.emit(
-              { stream: 'usage', partition } satisfies Address,
-              { v: 1, events } satisfies UsageMessage,
-            ),
-          ),
-        (why, count) => dropped.inc({ why }, count),
-      ),
-  );
+  const meters = partitions.map((partition) => {
+    const write = (message: Pick<UsageMessage, 'events' | 'dropped'>): Promise<unknown> =>
+      lastValueFrom(client.emit({ stream: 'usage', partition } satisfies Address, { v: 1, ...message }));
+    const tally = new DropTally();
+    const report = (): Promise<void> => tally.flush((counts) => write({ events: [], dropped: counts }));
+    const reporting = repeat(REPORT_DROPS_EVERY_MS, report, () => undefined);
+    onStop(() => reporting.stop().then(report));
+    return new Meter(
+      (events) => write({ events }),
+      (why, count) => dropped.inc({ why }, count),
+      tally,
+    );
+  });
   onStop(() => Promise.all(meters.map((meter) => meter.drain(1000))));
   return (partition, event) => {
     sent.observe({ outcome: event.outcome }, event.durationMs / 1000);

@@ -1,6 +1,6 @@
 import { Counter } from 'prom-client';
 import { Batcher } from '#libs/async';
-import { type UsageEvent, UsageMessage } from '#libs/contracts';
+import { UsageMessage } from '#libs/contracts';
 import { rollUp } from '#libs/metering';
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
 import { Database, UsageTable } from '#libs/sql';
@@ -24,9 +24,12 @@ export function start(env: Environment): Promise<RunningService> {
           help: 'Usage events rolled up into SQL.',
           registers: [metrics],
         });
-        const batcher = new Batcher<UsageEvent[]>(async (batches) => {
-          const events = batches.flat();
-          await usage.add(rollUp(events));
+        const batcher = new Batcher<UsageMessage>(async (messages) => {
+          const events = messages.flatMap((message) => message.events);
+          await usage.add(
+            rollUp(events),
+            messages.flatMap(({ dropped = [] }) => dropped),
+          );
           stored.inc(events.length);
         }, MESSAGES_IN_HAND_MAX);
         return {

@@ -1,16 +1,16 @@
 import { Inject } from '@nestjs/common';
 import { EventPattern, Payload } from '@nestjs/microservices';
 import type { Batcher } from '#libs/async';
-import type { UsageEvent, UsageMessage } from '#libs/contracts';
+import type { UsageMessage } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { StreamController } from '#libs/streams';
 
 @StreamController()
 export class UsageController {
-  constructor(@Inject(DEPS) private readonly deps: { batcher: Batcher<UsageEvent[]> }) {}
+  constructor(@Inject(DEPS) private readonly deps: { batcher: Batcher<UsageMessage> }) {}
 
   @EventPattern<string>('usage')
-  store(@Payload() { events }: UsageMessage): Promise<void> {
-    return this.deps.batcher.add(events);
+  store(@Payload() message: UsageMessage): Promise<void> {
+    return this.deps.batcher.add(message);
   }
 }

@@ -21,7 +21,7 @@ export interface SettlementDeps {
 export class SettlementsController {
   constructor(@Inject(DEPS) private readonly deps: SettlementDeps) {}
 
-  @EventPattern<string>('settlements')
+  @EventPattern('settlements')
   fold(@Payload() settlement: SettlementMessage): Promise<void> {
     return this.deps.settlements.add(settlement);
   }

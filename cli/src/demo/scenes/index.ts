@@ -1,9 +1,10 @@
 import type { Scene } from '../stage.js';
 import { allowed } from './allowed.js';
+import { budget } from './budget.js';
 import { denied } from './denied.js';
 import { proof } from './proof.js';
 import { receipts } from './receipts.js';
 import { replayed } from './replayed.js';
 
 /** In the order of play. */
-export const SCENES: Scene[] = [allowed, denied, replayed, receipts, proof];
+export const SCENES: Scene[] = [allowed, denied, replayed, budget, receipts, proof];

@@ -11,7 +11,7 @@ const USD_CAUSE = 'expected an amount in USD, such as 2.5';
 export const Usd = z
   .preprocess(
     (value) => (value instanceof ExactNumber ? Number(String(value)) : value),
-    z.number(USD_CAUSE).min(0).max(1e9),
+    z.number(USD_CAUSE).min(0, 'must be at least 0').max(1e9, 'must be at most 1000000000'),
   )
   .superRefine(
     (usd, context) => {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { duration } from '../duration.js';
 import { EffectSection } from './effect.js';
+import { Usd } from './models.js';
 import { Expression, section } from './parts.js';
 
 export const Overlay = section({
@@ -11,6 +12,7 @@ export const Overlay = section({
     .max(256)
     .optional()
     .describe('Arguments that a call must give, though the spec does not say so, such as body.amount.'),
+  price_usd: Usd.optional().describe('Charged to the budgets for each call that is sent.'),
   description: z.string().min(1).max(8192).optional().describe("Replaces the spec's description."),
   dedupe: section({
     by: Expression.describe('CEL, such as args.body.order_id.'),

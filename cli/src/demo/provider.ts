@@ -1,0 +1,33 @@
+import { randomBytes } from 'node:crypto';
+import { fastify } from 'fastify';
+
+/** Stands in for an OpenAI-compatible server. It gives every prompt the same answer. */
+export class Provider {
+  readonly key = `sk-${randomBytes(16).toString('hex')}`;
+  readonly usage = { prompt_tokens: 24, completion_tokens: 18, total_tokens: 42 };
+  requests = 0;
+  private readonly app = fastify({ forceCloseConnections: true });
+
+  /** Gives its URL. */
+  start(): Promise<string> {
+    this.app.post<{ Body: { model: string } }>('/v1/chat/completions', ({ headers, body }, reply) => {
+      this.requests += 1;
+      if (headers.authorization !== `Bearer ${this.key}`)
+        return reply.code(401).send({ error: { message: 'The key is wrong.' } });
+      const message = { role: 'assistant', content: 'Sorry about the chipped lid. We have refunded $12.' };
+      return reply.send({
+        id: `chatcmpl-${this.requests}`,
+        object: 'chat.completion',
+        created: Math.floor(Date.now() / 1000),
+        model: body.model,
+        choices: [{ index: 0, message, finish_reason: 'stop' }],
+        usage: this.usage,
+      });
+    });
+    return this.app.listen({ host: '127.0.0.1', port: 0 });
+  }
+
+  stop(): Promise<void> {
+    return this.app.close();
+  }
+}
