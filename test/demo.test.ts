@@ -18,6 +18,9 @@ test('with --exit it plays every scene, touches no real database and leaves noth
     new RegExp(`\\. ${scene}:.*?receipt +(\\w+) (\\w+)`, 's').exec(stdout).slice(1);
   expect(receiptOf('Allowed')).toEqual([expect.stringMatching(/^rcpt_/), 'succeeded']);
   expect(receiptOf('Denied')).toEqual([expect.stringMatching(/^rcpt_/), 'denied']);
+  expect(stdout).toMatch(
+    /\. Approved:.*? held,.*?approve +finance-lead.*? succeeded,.*\. Limited:.*?limit_exceeded/s,
+  );
   expect(receiptOf('Replayed')).toEqual(receiptOf('Allowed'));
   expect(stdout).toMatch(/\. Budget:.*cost exactly \$0\.000342.*budget_exceeded: /s);
   expect(stdout).toMatch(/\. Proof:.*Verified: .*NOT VERIFIED: line \d+: entry \d+ was edited/s);

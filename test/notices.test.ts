@@ -148,7 +148,7 @@ describe('Slack', () => {
     expect(updated).toMatchObject({ channel: CHANNEL, ts: expect.stringMatching(/^1700000000\./) });
     expect(JSON.stringify(updated.blocks)).toContain('finance-lead approved for finance');
     expect(buttonsOf(updated)).toEqual([]);
-    await eventually(async () => expect((await held.again()).receipt.outcome).toBe('succeeded'));
+    expect((await held.again()).receipt.outcome).toBe('succeeded');
     expect((await gateway.entries()).filter(({ approvalId }) => approvalId === held.id)).toMatchObject([
       { kind: 'approval', decision: 'approved', person: 'finance-lead' },
     ]);
@@ -161,7 +161,7 @@ describe('Slack', () => {
     expect(partly.text).toMatch(/^Waiting for legal:/);
     await press('U0COUNSEL', buttonsOf(partly)[1]);
     expect((await called('update', held.id, 2)).text).toMatch(/^Rejected:/);
-    await eventually(async () => expect((await held.again()).error.code).toBe('approval_rejected'));
+    expect((await held.again()).error.code).toBe('approval_rejected');
   });
 
   it('tells a stranger, a person of another group and the owner why a press did nothing', async () => {

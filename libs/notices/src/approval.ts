@@ -1,5 +1,13 @@
 import assert from 'node:assert/strict';
-import type { ApprovalView, Id, JobQueue, Notice, NoticeJob, OutcomeMessage } from '#libs/contracts';
+import type {
+  Approvals,
+  ApprovalView,
+  Id,
+  JobQueue,
+  Notice,
+  NoticeJob,
+  OutcomeMessage,
+} from '#libs/contracts';
 import { announce } from './announce.js';
 
 // A notice may wait in Redis for hours.
@@ -14,6 +22,7 @@ export interface ApprovalNews extends ApprovalView {
 
 export interface NewsDeps {
   notices: JobQueue<NoticeJob>;
+  approvals: Approvals;
   newsOf: (workspace: string, id: Id<'apr'>) => Promise<ApprovalNews | undefined>;
 }
 
@@ -29,6 +38,11 @@ export async function announceApproval(
       : message.kind === 'outcome' && message.approvalRequest?.id;
   if (!id) return;
   const { workspace } = message;
+  // Control does this too, but may not have yet, and an agent that is woken must find the decision in effect.
+  if (message.kind === 'approval' && message.state !== 'pending') {
+    const { agent, state, decided } = message;
+    await deps.approvals.decide({ workspace, partition }, { id, agent }, state, decided.reason ?? '');
+  }
   const news = await deps.newsOf(workspace, id);
   assert(news, 'a committed request is not in its table');
   const isShort = (news.arguments?.length ?? 0) <= ARGUMENTS_LENGTH_MAX;

@@ -4,6 +4,7 @@ import type { NewsDeps } from '#libs/notices';
 import { answerQuery, type RecordingDeps, type StoredArguments } from '#libs/recording';
 import type { ServiceContext } from '#libs/runtime';
 import { ApprovalTable, type Database } from '#libs/sql';
+import { RedisApprovals } from '#libs/store';
 
 /** Receipts announces approvals, since a notice must follow the commit and only it can open the arguments. */
 export function newsDeps(
@@ -13,11 +14,12 @@ export function newsDeps(
 ): NewsDeps {
   const notices = new JobQueues<NoticeJob>(link, 'notices');
   onStop(() => notices.close());
-  const approvals = new ApprovalTable(database);
+  const table = new ApprovalTable(database);
   return {
     notices,
+    approvals: new RedisApprovals(link),
     async newsOf(workspace, id) {
-      const record = await approvals.find(workspace, id);
+      const record = await table.find(workspace, id);
       if (!record) return undefined;
       const { heldReceiptId: receiptId, rules } = record.request;
       const stored = await answerQuery(deps, { v: 1, kind: 'arguments', workspace, receiptId });

@@ -1,5 +1,6 @@
 import type { Scene } from '../stage.js';
 import { allowed } from './allowed.js';
+import { approved, limited } from './approved.js';
 import { budget } from './budget.js';
 import { denied } from './denied.js';
 import { proof } from './proof.js';
@@ -7,4 +8,4 @@ import { receipts } from './receipts.js';
 import { replayed } from './replayed.js';
 
 /** In the order of play. */
-export const SCENES: Scene[] = [allowed, denied, replayed, budget, receipts, proof];
+export const SCENES: Scene[] = [allowed, denied, replayed, approved, limited, budget, receipts, proof];
