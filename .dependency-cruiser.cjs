@@ -29,6 +29,7 @@ const MAY_IMPORT = {
   openapi: ['json'],
   recording: ['async', 'evidence', 'ledger', 'sql'],
   redis: ['async'],
+  rehearsal: ['admission', 'authz', 'json', 'route'],
   route: ['cel'],
   runtime: ['async', 'redis', 'store', 'streams'],
   sql: ['async', 'evidence', 'ledger'],

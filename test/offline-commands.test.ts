@@ -66,7 +66,7 @@ describe('policy', () => {
     await edit('policies/shop.cedar', 'body.amount', 'body.amuont');
     expect(await json(1, 'policy', verb, '.')).toMatchObject({
       ok: false,
-      problems: [{ file: 'policies/shop.cedar', line: 13, message: expect.stringContaining('amuont') }],
+      problems: [{ file: 'policies/shop.cedar', line: 15, message: expect.stringContaining('amuont') }],
     });
     expect(await cli('policy', verb, 'nowhere', '--json')).toMatchObject({
       code: 2,
@@ -95,15 +95,15 @@ describe('policy', () => {
 
   it('test names the line of each case that fails', async () => {
     await edit('policies/shop.cedar', '> 5000', '>= 5000');
-    await edit('policies/shop.test.yaml', '[no-large-refunds]', '[support-uses-shop]');
+    await edit('policies/shop.test.yaml', '[large-refunds]', '[support-uses-shop]');
     const { code, stdout } = await cli('policy', 'test', '.');
     expect(code).toBe(1);
     expect(stdout.split('\n')).toEqual([
       expect.stringMatching(
-        /^policies\/shop.test.yaml:5:5: .*expected allow, got deny by \["no-large-refunds"\]/,
+        /^policies\/shop.test.yaml:5:5: .*expected allow, got hold by \["large-refunds"\]/,
       ),
       expect.stringMatching(
-        /^policies\/shop.test.yaml:12:5: .*expected deny by \["support-uses-shop"\], got it by/,
+        /^policies\/shop.test.yaml:12:5: .*expected hold by \["support-uses-shop"\], got it by/,
       ),
       '3 passed, 2 failed.',
       '',

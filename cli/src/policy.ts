@@ -64,7 +64,7 @@ export async function test(folder: string, json?: boolean): Promise<void> {
 }
 
 /** Prints the report, and gives nothing, if the folder is invalid. */
-async function compileFolder(
+export async function compileFolder(
   folder: string,
   json: boolean | undefined,
 ): Promise<{ sources: Sources; compiled: CompiledWorkspace; warnings: Problem[] } | undefined> {

@@ -1,4 +1,8 @@
 import type { Command } from 'commander';
+import { wholeNumber, withPeriod } from '../options.js';
+import type { ExplainOptions } from '../policy-explain.js';
+import type { ReplayOptions } from '../policy-replay.js';
+import { withWorkspace } from '../target.js';
 
 const VERBS = {
   validate: 'check workspace.yaml, its specs and its policies',
@@ -7,7 +11,9 @@ const VERBS = {
 } as const;
 
 export function register(program: Command): void {
-  const policy = program.command('policy').description('check a workspace folder, with no gateway running');
+  const policy = program
+    .command('policy')
+    .description('check a workspace folder, and try it on calls before it is applied');
   for (const verb of Object.keys(VERBS) as (keyof typeof VERBS)[]) {
     policy
       .command(verb)
@@ -22,4 +28,30 @@ export function register(program: Command): void {
         await (await import('../policy.js'))[verb](dir, json);
       });
   }
+  policy
+    .command('explain')
+    .description('say why a call would be allowed, held, denied, hidden or invalid; no call is sent')
+    .argument('[dir]', 'the workspace folder', '.')
+    .requiredOption('--agent <name>', 'who calls')
+    .requiredOption('--tool <identity>', 'the tool, such as shop.createRefund')
+    .option('--arguments <json>', 'a JSON object, @FILE, or - for stdin', '{}')
+    .option('--json', 'print one line of JSON')
+    .action(async (dir: string, options: ExplainOptions) => {
+      await (await import('../policy-explain.js')).explain(dir, options);
+    });
+  withWorkspace(
+    withPeriod(
+      policy
+        .command('replay')
+        .description("list the gateway's past calls that a draft would decide differently; no call is sent")
+        .argument('<dir>', 'the draft workspace folder')
+        .option('--agent <name>', "only this agent's")
+        .option('--tool <identity>', 'only those of this tool'),
+    )
+      .option('--limit <n>', 'only the newest n', wholeNumber(1, Number.MAX_SAFE_INTEGER))
+      .option('--check', 'exit with 1 if any decision would change')
+      .option('--json', 'print one line of JSON'),
+  ).action(async (dir: string, options: ReplayOptions) => {
+    await (await import('../policy-replay.js')).replay(dir, options);
+  });
 }

@@ -36,7 +36,7 @@ export type Ruling = Cleared | { kind: 'refused'; decision: Decision; error: Err
 /** Policy's checks, in order. What it allows is then claimed and enqueued by one script. */
 export async function decide(
   snapshot: Snapshot,
-  call: Call,
+  call: Pick<Call, 'agent' | 'keyEnv' | 'tool' | 'idempotencyDigest'>,
   args: JsonObject,
   takeRate: (requestsPerMinute: number) => Promise<number>,
 ): Promise<Ruling> {

@@ -1,4 +1,5 @@
 export { admitCall, type AdmissionDeps, refuseDeadCall } from './admit.js';
-export { decide, type Ruling } from './decide.js';
-export { AMOUNT_MAX } from './amount.js';
+export type { Ruling } from './decide.js';
+export { type Disposition, dispositionOfCode, dryRun, type ImaginedCall } from './dry-run.js';
+export { AMOUNT_MAX, formatAmount } from './amount.js';
 export { CALL_VARIABLES } from './measure.js';

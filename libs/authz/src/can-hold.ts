@@ -1,11 +1,14 @@
-import { oncePer, type Snapshot } from '#libs/contracts';
+import { oncePer, type Policy, type Snapshot } from '#libs/contracts';
 import { approvalRuleOf } from './approval.js';
 import { parseRule } from './rule.js';
 
-/** Whether some policy holds calls for approval. Edge asks, so it parses as few policies as it can. */
-export const canHold = oncePer(({ policies }: Snapshot): boolean =>
-  policies.some((policy) => {
-    const parsed = policy.text.includes('approvers') && parseRule(policy.text);
-    return parsed && 'rule' in parsed && approvalRuleOf(policy, parsed.rule) !== undefined;
-  }),
-);
+/** The group whose approval lifts a policy, if any does. Parsing is slow, so most policies go without. */
+export const liftedBy = oncePer((policy: Policy): string | undefined => {
+  const parsed = policy.text.includes('approvers') && parseRule(policy.text);
+  return parsed && 'rule' in parsed ? approvalRuleOf(policy, parsed.rule)?.group : undefined;
+});
+
+/** Whether some policy holds calls for approval. */
+export function canHold({ policies }: Snapshot): boolean {
+  return policies.some(liftedBy);
+}

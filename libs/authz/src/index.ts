@@ -1,6 +1,6 @@
 export { matchesGlob } from '#libs/cel';
 export { authorize, authorizeModel, type ModelVerdict, preparePolicies, type Verdict } from './authorize.js';
-export { canHold } from './can-hold.js';
+export { canHold, liftedBy } from './can-hold.js';
 export { cedarSchemaOf } from './cedar-schema.js';
 export { compilePolicies } from './compile.js';
 export { type Outline, outlineOf } from './outline.js';

@@ -1,11 +1,11 @@
 import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Put, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { SecretName } from '#libs/contracts';
+import { type CompiledWorkspace, Refusal, SecretName } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { SECRET_LENGTH_MAX } from '#libs/vault';
 import { BY_ADMIN, type ControlDeps } from './gate.js';
-import { bodyOf, checked } from './input.js';
+import { bodyOf, checked, Count } from './input.js';
 
 const ApplyBody = z.strictObject({ files: z.record(z.string(), z.string()) });
 const KeyBody = z.strictObject({ agent: z.string() });
@@ -23,6 +23,15 @@ export class WorkspacesController {
   @Put(':ws')
   apply(@Param('ws') ws: string, @Req() request: FastifyRequest): Promise<object> {
     return this.deps.admin.apply(ws, bodyOf(ApplyBody, request).files, BY_ADMIN);
+  }
+
+  @Get(':ws/versions/:version/policies')
+  async policies(@Param('ws') ws: string, @Param('version') written: string): Promise<object> {
+    const version = checked(Count, written);
+    const { workspace, snapshotVersion } = await this.deps.admin.workspace(ws);
+    if (version < 1 || version > snapshotVersion) throw new Refusal('not_found', 'There is no such version.');
+    const body = await this.deps.tables.workspaces.snapshotBody(workspace, version);
+    return { policies: (JSON.parse(body) as CompiledWorkspace).policies };
   }
 
   @Post(':ws/keys')
