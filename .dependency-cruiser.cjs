@@ -27,7 +27,7 @@ const MAY_IMPORT = {
   'model-execution': ['async', 'egress', 'flow', 'llm', 'route', 'vault'],
   notices: ['cel', 'webhooks'],
   openapi: ['json'],
-  recording: ['async', 'evidence', 'ledger', 'sql'],
+  recording: ['async', 'effects', 'evidence', 'json', 'route', 'ledger', 'sql'],
   redis: ['async'],
   rehearsal: ['admission', 'authz', 'json', 'route'],
   route: ['cel'],

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { AdminClient } from './admin-client.js';
 import { dataFolderOf, runningFile } from './data-folder.js';
 import { Failure } from './exit.js';
-import type { Target } from './target.js';
+import type { Target } from './target-options.js';
 
 interface Found {
   admin: AdminClient;

@@ -1,15 +1,8 @@
 import type { Command } from 'commander';
 import type { AdminClient } from './admin-client.js';
+import type { Target } from './target-options.js';
 
-/** Which gateway, and which of its workspaces, a command acts on. */
-export interface Target {
-  dir?: string;
-  data?: string;
-  adminUrl?: string;
-  workspace?: string;
-  /** Sent in place of the admin token. */
-  personalToken?: string;
-}
+export type { Target };
 
 /** The options of a command that talks to a gateway. */
 export function withGateway(command: Command): Command {

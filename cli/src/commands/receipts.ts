@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Argument, type Command } from 'commander';
 import type { Receipt } from '#libs/contracts';
 import type { StoredArguments } from '#libs/recording';
 import { type Output, save, withOutput } from '../audit/save.js';
@@ -52,6 +52,17 @@ export function register(program: Command): void {
       .argument('<id>', "the receipt's id")
       .option('--reason <text>', 'why; this goes into the ledger, and can never be erased'),
   ).action(erase);
+  withWorkspace(
+    receipts
+      .command('resolve')
+      .description(
+        'record what became of a call whose outcome is unknown, once you have checked with the vendor',
+      )
+      .argument('<id>', "the receipt's id")
+      .addArgument(new Argument('<outcome>', 'what you found').choices(['succeeded', 'failed']))
+      .requiredOption('--reason <text>', 'how you know; this goes into the ledger')
+      .option('--json', 'print the receipt as JSON'),
+  ).action(resolve);
   registerLedger(receipts);
 }
 
@@ -101,4 +112,18 @@ async function csv(options: Target & Filter & Output): Promise<void> {
 async function erase(id: string, options: Target & { reason?: string }): Promise<void> {
   await (await workspaceAt(options)).send('POST', ['receipts', id, 'erase'], { reason: options.reason });
   print(`The arguments and result of ${id} are erased, and the ledger says so.`);
+}
+
+async function resolve(
+  id: string,
+  outcome: string,
+  options: Target & { reason: string; json?: boolean },
+): Promise<void> {
+  const workspace = await workspaceAt(options);
+  const receipt = await workspace.send<Receipt>('POST', ['receipts', id, 'resolve'], {
+    outcome,
+    reason: options.reason,
+  });
+  if (options.json) printJson(receipt);
+  else print(formatReceipt(receipt));
 }

@@ -1,5 +1,5 @@
 import { request } from 'undici';
-import type { ErrorBody, ReceiptSummary } from '#libs/contracts';
+import type { ErrorBody, Receipt, ReceiptSummary } from '#libs/contracts';
 import { EXIT, Failure } from '../exit.js';
 
 export interface ToolCall {
@@ -43,6 +43,13 @@ export class Agent {
       body: JSON.stringify(completion),
     });
     return (await body.json()) as ChatAnswer;
+  }
+
+  /** One of its own receipts, once that is no longer pending. */
+  async settledReceipt(id: string): Promise<Receipt> {
+    const headers = { authorization: `Bearer ${this.key}` };
+    const { body } = await request(`${this.url}/v1/receipts/${id}?wait=50`, { headers });
+    return (await body.json()) as Receipt;
   }
 
   async call({ tool, args, idempotencyKey }: ToolCall): Promise<ToolAnswer> {

@@ -27,6 +27,9 @@ export class Shop {
   readonly refunds: Refund[] = [];
   /** How many requests have arrived that could change something. */
   writes = 0;
+  /** Makes it report the next refund as done, and do nothing. */
+  losesNextRefund = false;
+  private issued = 0;
   private readonly app = fastify({ forceCloseConnections: true });
 
   /** Gives its URL. */
@@ -62,9 +65,12 @@ export class Shop {
     const amount = asked.amount ?? left;
     if (left === 0 || amount > left)
       return reply.code(422).send({ error: `Only ${left} cents of this order are left to refund.` });
-    order.refunded += amount;
-    const refund: Refund = { id: `re_${this.refunds.length + 1}`, ...asked, amount, status: 'succeeded' };
-    this.refunds.push(refund);
-    return reply.code(201).send(refund);
+    const refund: Refund = { id: `re_${++this.issued}`, ...asked, amount, status: 'succeeded' };
+    if (this.losesNextRefund) this.losesNextRefund = false;
+    else {
+      order.refunded += amount;
+      this.refunds.push(refund);
+    }
+    return reply.code(200).send(refund);
   }
 }

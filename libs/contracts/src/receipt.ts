@@ -74,3 +74,6 @@ export interface Receipt extends ReceiptSummary, CallFacts, EndingFacts {
 export function reachedSending(outcome: Outcome): boolean {
   return outcome === 'succeeded' || outcome === 'failed' || outcome === 'unknown';
 }
+
+/** What receipts answers to an operator's decision. */
+export type Resolved = { receipt: Receipt } | { refusal: string };

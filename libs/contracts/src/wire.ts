@@ -88,6 +88,8 @@ export const Ending = z.looseObject({
   trust: Trust,
   error: ErrorBody.optional(),
   result: Result.optional(),
+  /** The vendor's body could not be read, and `result` is the gateway's own account. */
+  bodyLost: z.boolean().optional(),
   vendorStatus: z.int().optional(),
   vendorRequestId: z.string().optional(),
   sentAt: z.int().optional(),
@@ -188,6 +190,15 @@ export const QueryMessage = z.discriminatedUnion('kind', [
     receiptId: idSchema('rcpt'),
     by: z.string(),
     reason: z.string().optional(),
+  }),
+  z.looseObject({
+    ...head,
+    kind: z.literal('resolve'),
+    workspace: Name,
+    receiptId: idSchema('rcpt'),
+    outcome: Outcome.extract(['succeeded', 'failed']),
+    by: z.string(),
+    reason: z.string(),
   }),
   z.looseObject({
     ...head,

@@ -26,7 +26,9 @@ export function nextErrand(
   if (outcome === 'succeeded') return readback && { purpose: 'readback', notAfter };
   if (outcome !== 'unknown') return undefined;
   const resendUntil = Math.min(resendUntilOf(watched, Date.parse(receivedAt), Date.parse(endedAt)), notAfter);
-  if (round < RESENDS_MAX && now < resendUntil) return { purpose: 'resend', notAfter: resendUntil };
+  // An orphaned intent has no `sentAt`. It may never have passed the fence, and is not started now.
+  if (receipt.sentAt !== undefined && round < RESENDS_MAX && now < resendUntil)
+    return { purpose: 'resend', notAfter: resendUntil };
   return lookup && { purpose: 'lookup', notAfter };
 }
 

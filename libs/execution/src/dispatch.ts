@@ -19,12 +19,11 @@ import {
   type VendorRequest,
 } from '#libs/contracts';
 import type { Breaker, Egress, Exchange } from '#libs/egress';
-import { type JsonObject, parseJson } from '#libs/json';
-import { buildRequest } from '#libs/openapi';
 import { connectionOf, toolOf } from '#libs/route';
 import { UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
 import { endingOf, healthOf, unknownEnding } from './ending.js';
 import type { Lanes } from './lanes.js';
+import { requestOf } from './request.js';
 import { openSecret } from './secret.js';
 
 const PAST_DEADLINE = errorBody(
@@ -71,7 +70,7 @@ export async function dispatchPermit(
   const tool = toolOf(snapshot, permit.decision.tool.id);
   assert(tool, 'a permit names a tool that its snapshot lacks');
   const connection = connectionOf(snapshot, tool);
-  const request = buildRequest(tool.operation, parseJson(permit.arguments) as JsonObject);
+  const request = requestOf(tool, connection, permit);
 
   const ran = await deps.lanes.run(home.workspace, connection, (breaker) =>
     sendThrough(breaker, job, connection, request),

@@ -39,7 +39,12 @@ function answeredEnding(permit: PermitMessage, answer: Answer, sentAt: number): 
     if (answer.bodyFault === undefined) return { ...observed, outcome: 'succeeded' };
     // The effect happened. Calling this an error would invite the agent to cause it again.
     const body = `The vendor answered ${status}, so the call succeeded, but ${answer.bodyFault}.`;
-    return { ...observed, outcome: 'succeeded', result: { encoding: 'text', mediaType: 'text/plain', body } };
+    return {
+      ...observed,
+      outcome: 'succeeded',
+      bodyLost: true,
+      result: { encoding: 'text', mediaType: 'text/plain', body },
+    };
   }
   const { readOnly } = permit.decision.tool;
   if (!readOnly && !isDefiniteRefusal(status)) {
@@ -68,7 +73,7 @@ function isTransient(status: number): boolean {
 }
 
 function mayHaveHappened({ receiptId }: Call): string {
-  return `It may have taken effect. Do not repeat it: check first, or give the user receipt ${receiptId}.`;
+  return `It may have taken effect. Do not repeat it: ask get_receipt about ${receiptId}, or give the user that id.`;
 }
 
 /** What an exchange says of the vendor, for its breaker. */

@@ -3,3 +3,4 @@ export { type InboundDeps, receiveWebhook } from './inbound.js';
 export { Lanes, PERMITS_IN_HAND_MAX } from './lanes.js';
 export { type NoticeDeps, runNotice } from './notice.js';
 export { receiveSlackCallback, type SlackCallbackDeps } from './slack-callback.js';
+export { runErrand } from './errand.js';

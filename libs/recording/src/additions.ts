@@ -13,10 +13,12 @@ import {
 } from '#libs/contracts';
 import { type Addition, approvalWriteOf } from '#libs/sql';
 import { objectIdIn } from './object-id.js';
-import type { Strongbox } from './strongbox.js';
+import type { Place, Strongbox } from './strongbox.js';
 
 // A claim's 24 hours start a little after its result is stored.
 const RESULT_KEPT_MS = IDEMPOTENCY_WINDOW_MS + 60 * 60_000;
+
+export type KeptEnding = Pick<Ending, 'outcome' | 'result' | 'error'>;
 
 /** The ledger entry for a message, and what is kept beside it. */
 export function additionOf(
@@ -125,14 +127,22 @@ function resultToKeep(
   call: OutcomeOf<'outcome' | 'late_answer'>,
   strongbox: Strongbox,
 ): Addition['sealedResult'] {
-  const { outcome, result, error } = call.ending;
-  if (!(call.idempotencyDigest ?? call.decision?.dedupe) || !reachedSending(outcome)) return undefined;
+  if (!(call.idempotencyDigest ?? call.decision?.dedupe) || !reachedSending(call.ending.outcome))
+    return undefined;
+  return keptResultOf(call, call.ending, strongbox);
+}
+
+export function keptResultOf(
+  place: Place,
+  { outcome, result, error }: KeptEnding,
+  strongbox: Strongbox,
+): Addition['sealedResult'] {
   return {
-    sealed: strongbox.sealResult(call, JSON.stringify({ result, error })),
+    sealed: strongbox.seal('result', place, JSON.stringify({ outcome, result, error })),
     expiresAt: Date.now() + RESULT_KEPT_MS,
   };
 }
 
-function timeOf(ms: number): string {
+export function timeOf(ms: number): string {
   return new Date(ms).toISOString();
 }

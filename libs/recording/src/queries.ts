@@ -1,13 +1,15 @@
-import { entryIdOf, type QueryMessage, type Receipt } from '#libs/contracts';
+import { entryIdOf, type QueryMessage, type Receipt, type Resolved } from '#libs/contracts';
 import type { KeyRotation, LedgerHead } from '#libs/sql';
-import type { RecordingDeps } from './record.js';
+import type { RecordingDeps } from './deps.js';
 import type { StoredArguments } from './strongbox.js';
+import { resolveCall } from './watch/resolve.js';
 
 /** Gives `null` where there is no such thing. The asker decides who may see the answer. */
 export async function answerQuery(
-  { reader, writer, commits, strongbox }: RecordingDeps,
+  deps: RecordingDeps,
   query: QueryMessage,
-): Promise<Receipt | StoredArguments | LedgerHead | KeyRotation | null> {
+): Promise<Receipt | StoredArguments | LedgerHead | KeyRotation | Resolved | null> {
+  const { reader, writer, commits, strongbox } = deps;
   switch (query.kind) {
     case 'receipt':
       return (await reader.receipt(query.workspace, query.receiptId)) ?? null;
@@ -23,6 +25,8 @@ export async function answerQuery(
       const entry = { format: 1, kind: 'erasure', entryId, workspace, receiptId, by, reason } as const;
       return (await commits.commit({ entry })) ?? null;
     }
+    case 'resolve':
+      return resolveCall(deps, query);
     case 'rotate_key':
       return writer.rotateKey(query.workspace, query.by, query.lost);
   }

@@ -1,27 +1,14 @@
 import assert from 'node:assert/strict';
-import {
-  type Ending,
-  errorBody,
-  type OutcomeMessage,
-  type OutcomeOf,
-  type Receipt,
-  type Ring,
-} from '#libs/contracts';
+import type { LateAnswerEntry, OutcomeEntry, OutcomeMessage, OutcomeOf, Receipt } from '#libs/contracts';
 import { summaryOf } from '#libs/evidence';
-import type { LedgerReader, LedgerWriter } from '#libs/sql';
+import type { Addition } from '#libs/sql';
 import { additionOf } from './additions.js';
-import type { GroupCommit } from './group-commit.js';
-import type { Strongbox } from './strongbox.js';
-
-export interface RecordingDeps {
-  ringOf: (partition: number) => Ring;
-  commits: GroupCommit;
-  reader: LedgerReader;
-  writer: LedgerWriter;
-  strongbox: Strongbox;
-}
-
-type Answer = Pick<Ending, 'result' | 'error'>;
+import { answerFor, keptAnswerFor } from './answer.js';
+import type { RecordingDeps } from './deps.js';
+import { commitWatched } from './watch/ending.js';
+import { recordErrand } from './watch/errand-done.js';
+import { recordVendorEvent } from './watch/events.js';
+import { followUp } from './watch/pursue.js';
 
 /** Commits a message to the ledger, and only then acts on it. */
 export async function recordOutcome(
@@ -29,40 +16,47 @@ export async function recordOutcome(
   partition: number,
   message: OutcomeMessage,
 ): Promise<void> {
-  if (message.kind === 'errand_done' || message.kind === 'vendor_event') return;
-  const receipt = await deps.commits.commit(additionOf(message, deps.strongbox));
+  if (message.kind === 'errand_done') return recordErrand(deps, partition, message);
+  if (message.kind === 'vendor_event') return recordVendorEvent(deps, message);
+  const addition = additionOf(message, deps.strongbox);
+  const isWatched =
+    (message.kind === 'outcome' || message.kind === 'late_answer') && message.decision?.tool?.watched;
+  const receipt = await (isWatched
+    ? commitEnding(deps, partition, message, addition)
+    : deps.commits.commit(addition));
+
   const ring = deps.ringOf(partition);
   if (message.kind === 'intent') return ring.forward({ ...message, kind: 'tool_permit' });
-  if (message.kind !== 'outcome' && message.kind !== 'replay') return;
-  assert(receipt, 'a committed outcome has no receipt');
-  const answer =
-    message.kind === 'replay'
-      ? { ...(await storedAnswer(deps, receipt)), replayed: true }
-      : freshAnswer(message);
-  // The reply pairs with its own ending, even if a late answer has already moved the receipt on.
-  const outcome = message.kind === 'outcome' ? message.ending.outcome : receipt.outcome;
-  await ring.complete(message, {
-    v: 1,
-    traceparent: message.traceparent,
-    receipt: { ...summaryOf(receipt), outcome },
-    ...answer,
+  if (message.kind === 'outcome' || message.kind === 'replay') {
+    assert(receipt, 'a committed outcome has no receipt');
+    const answer =
+      message.kind === 'replay'
+        ? { ...(await keptAnswerFor(deps, receipt)), replayed: true }
+        : answerFor(receipt, message.ending);
+    await ring.complete(message, {
+      v: 1,
+      traceparent: message.traceparent,
+      receipt: summaryOf(receipt),
+      ...answer,
+    });
+  }
+  // Last, so that the caller does not wait for it.
+  if (isWatched && receipt?.checkUntil !== undefined) await followUp(deps, message);
+}
+
+async function commitEnding(
+  deps: RecordingDeps,
+  partition: number,
+  { workspace, decision, ending, arguments: argumentsText }: OutcomeOf<'outcome' | 'late_answer'>,
+  addition: Addition,
+): Promise<Receipt | undefined> {
+  assert(decision?.tool, 'a watched call has no tool');
+  const { tool, snapshotVersion } = decision;
+  return commitWatched(deps, {
+    ...(await deps.snapshots.watchedBy({ workspace, tool: tool.id, snapshotVersion })),
+    partition,
+    addition: addition as Addition & { entry: OutcomeEntry | LateAnswerEntry },
+    argumentsText,
+    result: ending.bodyLost ? undefined : ending.result,
   });
-}
-
-function freshAnswer({ ending }: OutcomeOf<'outcome'>): Answer {
-  return { result: ending.result, error: ending.error };
-}
-
-async function storedAnswer(
-  { reader, strongbox }: RecordingDeps,
-  { workspace, id, outcome }: Receipt,
-): Promise<Answer> {
-  const sealed = await reader.sealedResult(workspace, id);
-  if (sealed) return JSON.parse(strongbox.openResult({ workspace, receiptId: id }, sealed)) as Answer;
-  return {
-    error: errorBody(
-      'not_found',
-      `This call has already run, with outcome ${outcome}, and its result is no longer kept.`,
-    ),
-  };
 }

@@ -11,6 +11,9 @@ export interface Place {
   receiptId: string;
 }
 
+/** A result kept for replay, a response kept for an effect's checks, or a vendor's event. */
+type Purpose = 'result' | 'response' | 'event';
+
 export interface StoredArguments {
   /** Base64. */
   salt: string;
@@ -46,12 +49,12 @@ export class Strongbox {
     };
   }
 
-  sealResult(place: Place, text: string): Buffer {
-    return this.#seal('result', place, Buffer.from(text));
+  seal(purpose: Purpose, place: Place, text: string): Buffer {
+    return this.#seal(purpose, place, Buffer.from(text));
   }
 
-  openResult(place: Place, box: Buffer): string {
-    return this.#open('result', place, box).toString();
+  open(purpose: Purpose, place: Place, box: Buffer): string {
+    return this.#open(purpose, place, box).toString();
   }
 
   // A key for each box binds it to its place, and keeps random IVs far from their birthday bound.

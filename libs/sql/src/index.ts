@@ -11,3 +11,5 @@ export { UsageTable } from './usage.js';
 export { type WorkspaceRow, WorkspaceTable } from './workspaces.js';
 export { type ApprovalFilter, ApprovalTable, approvalWriteOf, type Judgement } from './approvals.js';
 export { PersonalTokenTable } from './personal-tokens.js';
+export { type VendorEvent, VendorEventTable } from './vendor-events.js';
+export { openWatch, type Watch, WatchTable } from './watches.js';

@@ -1,4 +1,4 @@
-import type { ExpiryEntry } from '#libs/contracts';
+import type { ExpiryEntry, Id } from '#libs/contracts';
 import { entriesOn, positionAt } from './ledger-reader.js';
 import type { Sql } from './tables.js';
 
@@ -12,6 +12,12 @@ export async function erase(db: Sql, workspace: string, receiptIds: string[]): P
     .set({ sealed_arguments: null })
     .where('workspace', '=', workspace)
     .where('id', 'in', receiptIds)
+    .execute();
+  await db
+    .updateTable('watches')
+    .set({ sealed_response: null })
+    .where('workspace', '=', workspace)
+    .where('receipt_id', 'in', receiptIds as Id<'rcpt'>[])
     .execute();
   await db
     .deleteFrom('results')

@@ -4,6 +4,7 @@ import { createApprovalTables } from './approval-tables.js';
 import { createSpendTables } from './spend-tables.js';
 import { describeLedgerToSqlite } from './ledger-statistics.js';
 import type { Dialect, Sql } from './tables.js';
+import { createWatchTables } from './watch-schema.js';
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 
@@ -12,6 +13,7 @@ export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
   createTables,
   createSpendTables,
   createApprovalTables,
+  createWatchTables,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

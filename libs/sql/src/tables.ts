@@ -1,9 +1,10 @@
 import type { Generated, Kysely } from 'kysely';
 import type { Env, Id } from '#libs/contracts';
 import type { ApprovalTables } from './approval-tables.js';
+import type { WatchTables } from './watch-tables.js';
 
 // Times are milliseconds since the epoch.
-export interface Tables extends ApprovalTables {
+export interface Tables extends ApprovalTables, WatchTables {
   installation: { singleton: number; id: string };
   workspaces: { name: string; partition: number; env: Env; snapshot_version: number };
   snapshots: { workspace: string; version: number; digest: string; body: string; created_at: number };

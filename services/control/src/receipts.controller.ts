@@ -2,7 +2,7 @@ import { Controller, Get, HttpCode, Inject, Param, Post, Query, Req, Res } from 
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { receiptsCsv } from '#libs/admin';
-import { isId, Name, Outcome, type Receipt, Refusal, Verification } from '#libs/contracts';
+import { isId, Name, Outcome, type Receipt, Refusal, type Resolved, Verification } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { download } from './download.js';
 import { BY_ADMIN, type ControlDeps } from './gate.js';
@@ -23,6 +23,10 @@ const Page = Filter.extend({
   limit: Count.pipe(z.number().min(1).max(1000)).default(50),
 });
 const EraseBody = z.strictObject({ reason: z.string().min(1).max(500).optional() });
+const ResolveBody = z.strictObject({
+  outcome: Outcome.extract(['succeeded', 'failed']),
+  reason: z.string().trim().min(1).max(500),
+});
 
 @Controller('admin/v1/workspaces/:ws')
 export class ReceiptsController {
@@ -61,6 +65,22 @@ export class ReceiptsController {
     });
     if (!stored) throw new Refusal('not_found', 'The arguments of this call have been erased.');
     return stored;
+  }
+
+  @Post('receipts/:id/resolve')
+  @HttpCode(200)
+  async resolve(
+    @Param('ws') ws: string,
+    @Param('id') id: string,
+    @Req() request: FastifyRequest,
+  ): Promise<Receipt> {
+    const decision = bodyOf(ResolveBody, request);
+    const { workspace, partition } = await this.deps.admin.workspace(ws);
+    const { id: receiptId } = await this.receipt(ws, id);
+    const query = { v: 1, kind: 'resolve', workspace, receiptId, by: BY_ADMIN, ...decision } as const;
+    const resolved = await this.deps.client.ask<Resolved>(partition, query);
+    if (resolved && 'receipt' in resolved) return resolved.receipt;
+    throw new Refusal('conflict', resolved?.refusal ?? 'This call has no receipt.');
   }
 
   @Post('receipts/:id/erase')

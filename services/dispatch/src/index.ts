@@ -15,6 +15,7 @@ import { Unwrapper } from '#libs/vault/unwrap';
 import { InboundController } from './inbound.controller.js';
 import { modelRoute } from './model-route.js';
 import { sendNotices } from './notices.js';
+import { runErrands } from './errands.js';
 import { PermitsController } from './permits.controller.js';
 import { usageRecorder } from './usage.js';
 
@@ -46,20 +47,22 @@ export function start(env: Environment): Promise<RunningService> {
         });
         const unwrapper = new Unwrapper(settings.COUNTERFOIL_VAULT_IDENTITY);
         const secrets = new RedisSealedSecrets(link);
+        const deps: ExecutionDeps & SlackCallbackDeps = {
+          snapshots,
+          ringOf,
+          egress,
+          lanes,
+          unwrapper,
+          secrets,
+          record: usageRecorder(context),
+          log: context.log,
+          presses: sendNotices({ snapshots, secrets, unwrapper, egress }, context),
+        };
+        runErrands(deps, context);
         return {
           ...modelRoute(context, { snapshots, secrets, unwrapper, egress }),
           controllers: [PermitsController, InboundController],
-          deps: {
-            snapshots,
-            ringOf,
-            egress,
-            lanes,
-            unwrapper,
-            secrets,
-            record: usageRecorder(context),
-            log: context.log,
-            presses: sendNotices({ snapshots, secrets, unwrapper, egress }, context),
-          } satisfies ExecutionDeps & SlackCallbackDeps,
+          deps,
           checks: { snapshots: () => snapshots.ready },
           subscriptions: [
             subscription({ stream: 'inbound', schema: InboundMessage, concurrency: 16 }),

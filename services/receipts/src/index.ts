@@ -1,14 +1,23 @@
 import { Counter } from 'prom-client';
-import { OutcomeMessage, QueryMessage, SettlementMessage } from '#libs/contracts';
-import { GroupCommit, Strongbox } from '#libs/recording';
+import { type Errand, OutcomeMessage, QueryMessage, SettlementMessage } from '#libs/contracts';
+import { JobQueues } from '#libs/jobs';
+import { GroupCommit, SnapshotArchive, Strongbox } from '#libs/recording';
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
-import { Database, LedgerReader, LedgerWriter } from '#libs/sql';
+import {
+  Database,
+  LedgerReader,
+  LedgerWriter,
+  VendorEventTable,
+  WatchTable,
+  WorkspaceTable,
+} from '#libs/sql';
 import { ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { LedgerController, type ReceiptsDeps } from './ledger.controller.js';
 import { newsDeps } from './news.js';
 import { settlementDeps, SETTLEMENTS_IN_HAND_MAX, SettlementsController } from './settlements.js';
 import { keepUp, ledgerSettings, signingOf } from './upkeep.js';
+import { keepWatching } from './watching.js';
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
@@ -27,7 +36,13 @@ export function start(env: Environment): Promise<RunningService> {
         const writer = new LedgerWriter(database, signingOf(settings));
         const reader = new LedgerReader(database);
         keepUp({ reader, writer }, settings, context);
+        const errands = new JobQueues<Errand>(link, 'errands');
+        onStop(() => errands.close());
         const deps: ReceiptsDeps = {
+          errands,
+          snapshots: new SnapshotArchive(new WorkspaceTable(database)),
+          watches: new WatchTable(database),
+          events: new VendorEventTable(database),
           ringOf: ringsOf(link),
           writer,
           reader,
@@ -40,6 +55,7 @@ export function start(env: Environment): Promise<RunningService> {
             registers: [metrics],
           }),
         };
+        keepWatching(deps, context);
         return {
           controllers: [LedgerController, SettlementsController],
           deps: { ...deps, ...newsDeps(deps, database, context), ...settlementDeps(database, context) },

@@ -3,9 +3,21 @@ import { allowed } from './allowed.js';
 import { approved, limited } from './approved.js';
 import { budget } from './budget.js';
 import { denied } from './denied.js';
+import { contradicted, verified } from './effects.js';
 import { proof } from './proof.js';
 import { receipts } from './receipts.js';
 import { replayed } from './replayed.js';
 
 /** In the order of play. */
-export const SCENES: Scene[] = [allowed, denied, replayed, approved, limited, budget, receipts, proof];
+export const SCENES: Scene[] = [
+  allowed,
+  verified,
+  contradicted,
+  denied,
+  replayed,
+  approved,
+  limited,
+  budget,
+  receipts,
+  proof,
+];

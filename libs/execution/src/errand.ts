@@ -1,0 +1,102 @@
+import { untilReady } from '#libs/async';
+import type { Connection, Errand, Home, OutcomeOf, Snapshot, Tool, VendorRequest } from '#libs/contracts';
+import type { Breaker, Exchange } from '#libs/egress';
+import { JsonError } from '#libs/json';
+import { UnsendableArguments } from '#libs/openapi';
+import { connectionOf, toolOf } from '#libs/route';
+import { UnwrapError } from '#libs/vault/unwrap';
+import type { ExecutionDeps } from './dispatch.js';
+import { healthOf } from './ending.js';
+import { requestOf } from './request.js';
+import { openSecret } from './secret.js';
+
+type Report = Pick<OutcomeOf<'errand_done'>, 'answer' | 'fault' | 'retryAfterMs'>;
+
+interface Trip {
+  deps: ExecutionDeps;
+  home: Home;
+  errand: Errand;
+  signal: AbortSignal;
+}
+
+/** Makes a read-back, look-up or resend, and reports the answer for receipts to judge. Each is safe to repeat. */
+export async function runErrand(
+  deps: ExecutionDeps,
+  errand: Errand,
+  { partition, signal }: { partition: number; signal: AbortSignal },
+): Promise<void> {
+  const { workspace, receiptId, purpose, round } = errand;
+  const report = await make({ deps, home: { workspace, partition }, errand, signal });
+  const done = {
+    v: 1,
+    kind: 'errand_done',
+    workspace,
+    receiptId,
+    purpose,
+    round,
+    at: Date.now(),
+    ...report,
+  } as const;
+  await untilReady(() => deps.ringOf(partition).report(done), signal);
+}
+
+async function make(trip: Trip): Promise<Report> {
+  const { deps, home, errand } = trip;
+  const current = routeIn(await deps.snapshots.current(home), errand);
+  // A resend must be the first request over again. A read takes today's credential and address guard.
+  const route =
+    current && errand.purpose === 'resend'
+      ? routeIn(await deps.snapshots.pinned(home, errand.snapshotVersion), errand)
+      : current;
+  if (!route) return { fault: `${errand.tool} has been changed or removed` };
+  const { tool, connection } = route;
+  let request: VendorRequest;
+  try {
+    request = requestOf(tool, connection, errand);
+  } catch (error) {
+    if (!(error instanceof UnsendableArguments || error instanceof JsonError)) throw error;
+    // The cause may quote a value, and this goes in the ledger.
+    return { fault: `its arguments do not fit ${tool.id}` };
+  }
+  const report = await deps.lanes.run(home.workspace, connection, (breaker) =>
+    send(trip, breaker, connection, request),
+  );
+  return report === 'full' ? { fault: 'too many calls were waiting for the vendor' } : report;
+}
+
+function routeIn(
+  snapshot: Snapshot | undefined,
+  errand: Errand,
+): { tool: Tool; connection: Connection } | undefined {
+  const tool = snapshot && toolOf(snapshot, errand.tool);
+  if (!tool) return undefined;
+  const connection = connectionOf(snapshot, tool);
+  const isRepeatable = errand.purpose === 'resend' ? connection.idempotency !== undefined : tool.readOnly;
+  return isRepeatable && connection.baseUrl === errand.baseUrl ? { tool, connection } : undefined;
+}
+
+async function send(
+  { deps, home, errand, signal }: Trip,
+  breaker: Breaker,
+  connection: Connection,
+  request: VendorRequest,
+): Promise<Report> {
+  const secret = connection.auth && (await openSecret(deps, home, connection.auth.secret));
+  if (secret instanceof UnwrapError) return { fault: secret.message };
+  if (errand.purpose === 'resend' && (await deps.ringOf(home.partition).isRevoked(errand)))
+    return { fault: 'the key was revoked' };
+  if (Date.now() > errand.notAfter) return { fault: 'its time had passed' };
+
+  const passage = breaker.enter();
+  if (passage.kind === 'open')
+    return { fault: `${connection.name} keeps failing`, retryAfterMs: passage.retryAfterMs };
+  const exchange = await deps.egress.send(connection, request, secret, signal);
+  passage.report(healthOf(exchange));
+  return reportOf(exchange);
+}
+
+function reportOf(exchange: Exchange): Report {
+  if (exchange.kind !== 'answered') return { fault: exchange.reason };
+  const { status, requestId, result, retryAfterMs, bodyFault } = exchange;
+  return { answer: { status, requestId, result }, retryAfterMs, fault: bodyFault };
+}
