@@ -7,7 +7,7 @@ const MAY_IMPORT = {
   audit: ['evidence', 'ledger'],
   auth: [],
   authz: ['cel', 'json', 'route'],
-  budget: [],
+  budget: ['route'],
   cel: ['json'],
   contracts: [],
   effects: ['cel', 'evidence', 'json'],

@@ -1,1 +1,2 @@
+export { alertsOf } from './alerts.js';
 export { budgetRefusal, budgetsOf } from './budgets.js';

@@ -9,6 +9,7 @@ export const NOTICE_TYPES = [
   'approval.partly_approved',
   'approval.approved',
   'approval.rejected',
+  'budget.threshold',
 ];
 
 interface RecipientBase {

@@ -139,6 +139,8 @@ export interface CompiledWorkspace {
   models?: ModelEntry[];
   /** For a month, over all its agents. */
   budgetMicroUsd?: number;
+  /** The percentages of any budget at which a notice is sent. */
+  budgetAlerts?: number[];
   limits?: Limit[];
   people?: Person[];
   notices?: Recipient[];

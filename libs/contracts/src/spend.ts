@@ -67,6 +67,8 @@ export const SettlementMessage = z.looseObject({
   at: z.int(),
   /** The month of the reservation, by Redis's clock. */
   month: z.string(),
+  /** By each of its accounts, this charge included. Absent once that month is over. */
+  spent: z.array(z.int()).optional(),
   ...bill,
 });
 export type SettlementMessage = z.infer<typeof SettlementMessage>;

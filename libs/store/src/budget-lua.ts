@@ -53,7 +53,10 @@ end
 
 -- Gives back a reservation and, with a settlement, charges it. Both belong to the month of the reservation.
 local function closeBudget(budget, month, reserved, charge, settlements, settlement)
-  if budget.month == month then moveBudget(budget, tonumber(charge), -reserved) end
-  if settlement == '' then return end
-  redis.call('XADD', settlements, '*', 'm', '{"month":"' .. month .. '",' .. string.sub(settlement, 2))
+  local head = '{"month":"' .. month .. '",'
+  if budget.month == month then
+    moveBudget(budget, tonumber(charge), -reserved)
+    head = head .. string.format('"spent":[%.0f,%.0f,%.0f],', budget[1], budget[3], budget[5])
+  end
+  if settlement ~= '' then redis.call('XADD', settlements, '*', 'm', head .. string.sub(settlement, 2)) end
 end`;

@@ -53,7 +53,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   );
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
-  const { workspace, env, budget_usd_month: budget } = file;
+  const { workspace, env, budget_usd_month: budget, budget_alerts: alerts } = file;
   return {
     workspace: {
       format: 1,
@@ -68,6 +68,7 @@ export function compileWorkspace(sources: Sources): Compilation {
       ...(limits.length > 0 && { limits }),
       ...catalog,
       ...(budget !== undefined && { budgetMicroUsd: microUsdOf(budget) }),
+      ...(alerts && { budgetAlerts: [...new Set(alerts)] }),
     },
     ...report.listed(),
   };

@@ -29,7 +29,7 @@ export function start(env: Environment): Promise<RunningService> {
         ...ledgerSettings,
         COUNTERFOIL_STORAGE_KEY: setting.key32,
       },
-      build(context) {
+      async build(context) {
         const { settings, link, metrics, onStop } = context;
         const database = Database.open(settings.DATABASE_URL);
         onStop(() => database.close());
@@ -58,7 +58,11 @@ export function start(env: Environment): Promise<RunningService> {
         keepWatching(deps, context);
         return {
           controllers: [LedgerController, SettlementsController],
-          deps: { ...deps, ...newsDeps(deps, database, context), ...settlementDeps(database, context) },
+          deps: {
+            ...deps,
+            ...newsDeps(deps, database, context),
+            ...(await settlementDeps(database, context)),
+          },
           checks: { database: () => database.installation().then(Boolean) },
           subscriptions: [
             subscription({

@@ -1,11 +1,13 @@
 import { Inject } from '@nestjs/common';
-import { EventPattern, Payload } from '@nestjs/microservices';
+import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
 import { Batcher, pause, repeat } from '#libs/async';
-import type { SettlementMessage } from '#libs/contracts';
+import { alertsOf } from '#libs/budget';
+import type { SettlementMessage, Snapshots } from '#libs/contracts';
 import { totalsOf } from '#libs/metering';
-import { DEPS, type ServiceContext } from '#libs/runtime';
+import { announce, type NewsDeps } from '#libs/notices';
+import { DEPS, type ServiceContext, watchSnapshots } from '#libs/runtime';
 import { type Database, SpendTable } from '#libs/sql';
-import { StreamController } from '#libs/streams';
+import { type StreamContext, StreamController } from '#libs/streams';
 
 const BATCH_SIZE_MAX = 1000;
 export const SETTLEMENTS_IN_HAND_MAX = 2 * BATCH_SIZE_MAX;
@@ -15,19 +17,25 @@ const FORGET_EVERY_MS = 60_000;
 
 export interface SettlementDeps {
   settlements: Batcher<SettlementMessage>;
+  budgetSnapshots: Snapshots;
 }
 
 @StreamController()
 export class SettlementsController {
-  constructor(@Inject(DEPS) private readonly deps: SettlementDeps) {}
+  constructor(@Inject(DEPS) private readonly deps: SettlementDeps & Pick<NewsDeps, 'notices'>) {}
 
-  @EventPattern('settlements')
-  fold(@Payload() settlement: SettlementMessage): Promise<void> {
-    return this.deps.settlements.add(settlement);
+  @EventPattern<string>('settlements')
+  async fold(@Payload() settlement: SettlementMessage, @Ctx() { partition }: StreamContext): Promise<void> {
+    const { settlements, budgetSnapshots, notices } = this.deps;
+    await settlements.add(settlement);
+    const home = { workspace: settlement.workspace, partition };
+    for (const alert of alertsOf(await budgetSnapshots.current(home), settlement))
+      await announce(notices, home, alert);
   }
 }
 
-export function settlementDeps(database: Database, { log, onStop }: ServiceContext): SettlementDeps {
+export async function settlementDeps(database: Database, context: ServiceContext): Promise<SettlementDeps> {
+  const { log, onStop } = context;
   const spend = new SpendTable(database);
   const forgetting = repeat(
     FORGET_EVERY_MS,
@@ -36,6 +44,7 @@ export function settlementDeps(database: Database, { log, onStop }: ServiceConte
   );
   onStop(() => forgetting.stop());
   return {
+    budgetSnapshots: await watchSnapshots(context),
     settlements: new Batcher(async (batch) => {
       await spend.fold(batch, totalsOf);
       if (batch.length < BATCH_SIZE_MAX) await pause(BETWEEN_COMMITS_MS);

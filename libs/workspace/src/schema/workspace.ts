@@ -21,6 +21,11 @@ export const WorkspaceFile = section(
       .nullish()
       .describe('Which provider serves a model, and at what price.'),
     budget_usd_month: Usd.optional().describe('A hard limit on what all agents spend in a calendar month.'),
+    budget_alerts: z
+      .array(z.int().min(1).max(100))
+      .max(20)
+      .optional()
+      .describe('Percentages of any budget at which a budget.threshold notice is sent.'),
     agents: named(Name, AgentSection).describe('Who may hold a key.'),
     people: named(Name, PersonSection).describe('Who may approve held calls.'),
     approvals: ApprovalsSection.nullish(),
