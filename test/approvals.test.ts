@@ -1,6 +1,7 @@
 import { databases, eventually, Gateway, testLink, Vendor } from '#libs/testkit';
 import { approvalFiles, FINANCE_RULE, hold, LEGAL_RULE, newRefund, signIn } from './support/approvals.js';
 import { ORDER } from './support/fleet.js';
+import { verdictOn } from './support/ledger.js';
 import { SHOP_TOKEN } from './support/shop.js';
 
 describe.each(databases)('approvals on $name', ({ create }) => {
@@ -64,6 +65,10 @@ describe.each(databases)('approvals on $name', ({ create }) => {
     const receiptOf = async (id) => (await gateway.admin('GET', `/receipts/${id}`)).body;
     expect(await receiptOf(held.receiptId)).toMatchObject({ outcome: 'held', decisions: [decision] });
     expect((await receiptOf(receipt.id)).approvals).toEqual([{ id: held.id, heldReceiptId: held.receiptId }]);
+
+    const bundle = await gateway.admin('GET', `/ledger/bundle?receiptId=${receipt.id}`);
+    const { findings } = await verdictOn(bundle.text, (await gateway.admin('GET', '/ledger/key')).body.vkey);
+    expect(findings.at(-1)).toMatchObject({ receiptId: receipt.id, approvals: [{ entry: decision }] });
   });
 
   it('shows the exact arguments, and the policy as it read when it held the call', async () => {

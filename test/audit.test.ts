@@ -1,4 +1,4 @@
-import { readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { readdir, readFile, stat, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkpointOf, leafHash, provesConsistency, provesInclusion } from '#libs/ledger';
 import { eventually, Gateway, runCli, scratchFolder, Vendor } from '#libs/testkit';
@@ -177,6 +177,12 @@ test('a bundle shows the arguments and the policy, until the arguments are erase
     error: { message: expect.stringMatching(/no longer kept/) },
   });
   expect(vendor.seen).toHaveLength(1);
+});
+
+test('a download goes through a link, and does not replace it', async () => {
+  await symlink('linked', join(scratch, 'link'));
+  await cli('export', '-o', 'link');
+  expect(await readFile(join(scratch, 'linked'), 'utf8')).toMatch(/^\{"leaf":/);
 });
 
 test('a download that is refused leaves no file', async () => {

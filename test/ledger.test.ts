@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
+import { receiptsCsv } from '#libs/admin';
 import { checkpointOf } from '#libs/ledger';
 import { additionOf } from '#libs/recording';
 import { databases } from '#libs/testkit';
-import { DAY_MS, keyOf, ledgersIn, START, TestLedger, verdictOn } from './support/ledger.js';
+import { DAY_MS, joined, keyOf, ledgersIn, linesOf, START, TestLedger, verdictOn } from './support/ledger.js';
 import { path, subproof, treeHash } from './support/rfc9162.js';
 
 const base64 = (hashes) => hashes.map((hash) => hash.toString('base64'));
@@ -104,6 +105,8 @@ describe.each(databases)('the ledger on $name', (database) => {
     for (let batch = 0; batch < 5; batch++) await ledger.grow(201);
     const { vkey } = await ledger.head();
     expect(await verdictOn(await ledger.export(), vkey)).toMatchObject({ size: 1005 });
+    const rows = linesOf(await joined(receiptsCsv(ledger.reader, ledger.workspace, { to: START + 1 })));
+    expect([rows.length, new Set(rows).size]).toEqual([1006, 1006]);
     expect((await verdictOn(await other.export(), vkey)).fault).toMatch(/not signed by the given key/);
     expect(await ledger.reader.receipt(ledger.workspace, id)).toBeUndefined();
   });

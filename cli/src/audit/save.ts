@@ -1,4 +1,4 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, lstatSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { StringDecoder } from 'node:string_decoder';
@@ -16,7 +16,7 @@ export function withOutput(command: Command): Command {
 
 /** Writes a download to stdout, or to a file that only its owner can read and that appears whole or not at all. */
 export async function save(bytes: AsyncIterable<Buffer>, { output }: Output): Promise<void> {
-  if (output === undefined) {
+  if (output === undefined || output === '-') {
     await pipeline(process.stdout.isTTY ? forTerminal(bytes) : bytes, process.stdout, { end: false }).catch(
       (error: unknown) => {
         if (codeOf(error) !== 'EPIPE') throw error;
@@ -24,6 +24,9 @@ export async function save(bytes: AsyncIterable<Buffer>, { output }: Output): Pr
     );
     return;
   }
+  // Renaming would replace a device, a pipe or a link, not write to it.
+  if (lstatSync(output, { throwIfNoEntry: false })?.isFile() === false)
+    return pipeline(bytes, createWriteStream(output, { mode: 0o600 }));
   const draft = `${output}.${process.pid}.part`;
   try {
     await pipeline(bytes, createWriteStream(draft, { mode: 0o600, flush: true }));
