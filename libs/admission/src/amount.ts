@@ -3,7 +3,8 @@ import { ExactNumber, type Json } from '#libs/json';
 // Running totals are whole ten-thousandths, which Lua's doubles hold exactly up to this many.
 const PLACES = 4;
 export const AMOUNT_MAX = 900_000_000_000;
-const BEYOND_ANY_LIMIT = AMOUNT_MAX * 10 ** PLACES + 1;
+export const ONE = 10 ** PLACES;
+const BEYOND_ANY_LIMIT = AMOUNT_MAX * ONE + 1;
 
 /** A number or decimal text in ten-thousandths, rounded up. Nothing for a negative one, or any other value. */
 export function scaledAmountOf(value: Json): number | undefined {

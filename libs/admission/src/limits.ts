@@ -8,8 +8,8 @@ import {
   type Snapshot,
   type Tool,
 } from '#libs/contracts';
-import { formatAmount, scaledAmountOf } from './amount.js';
-import { type CallBindings, digestOf, keyOf, Unmeasurable, valueOf } from './measure.js';
+import { formatAmount, ONE, scaledAmountOf } from './amount.js';
+import { type CallBindings, digestOf, keyOf, measured } from './measure.js';
 
 /** What one call adds to one limit's running total, in whichever period it is admitted. */
 export interface Share {
@@ -20,8 +20,15 @@ export interface Share {
   max: number;
 }
 
+const LONGEST_FIRST = ['month', 'day', 'hour'];
+
+// A call that passes several limits is told of the first, so that must be the one that resets last.
 const limitsOn = oncePer(({ limits = [] }: Snapshot) =>
-  oncePer((tool: Tool) => limits.filter((limit) => matchesGlob(limit.tool, tool.id))),
+  oncePer((tool: Tool) =>
+    limits
+      .filter((limit) => matchesGlob(limit.tool, tool.id))
+      .sort((a, b) => LONGEST_FIRST.indexOf(a.window) - LONGEST_FIRST.indexOf(b.window) || a.max - b.max),
+  ),
 );
 
 /** Throws `Unmeasurable` for a call that a limit cannot count. */
@@ -33,7 +40,7 @@ export function sharesOf(snapshot: Snapshot, tool: Tool, bindings: CallBindings)
     max: scaledAmountOf(limit.max) ?? 0,
   }));
   // Limits that differ only in size share a total, which must be added to once. The smallest is kept.
-  return [...new Map(shares.sort((a, b) => b.max - a.max).map((share) => [share.total, share])).values()];
+  return shares.filter((share) => share === shares.find(({ total }) => total === share.total));
 }
 
 export function chargeOf({ limit, total, amount, max }: Share, now: number): Charge {
@@ -41,15 +48,16 @@ export function chargeOf({ limit, total, amount, max }: Share, now: number): Cha
   return { counter: `${total}:${from}`, amount, max, from, until };
 }
 
-export function limitExceeded({ limit }: Share, { max, until }: Charge, used: number): ErrorBody {
+export function limitExceeded({ limit }: Share, { amount, max, until }: Charge, used: number): ErrorBody {
   const { tool, sum, window, per } = limit;
   const left = formatAmount(Math.max(max - used, 0));
   const resetsAt = new Date(until).toISOString();
   const size = sum === undefined ? `${formatAmount(max)} calls` : `${formatAmount(max)} in all of ${sum}`;
+  const hopeless = amount > max ? 'The call is more than the whole limit, so waiting will not help. ' : '';
   return errorBody(
     'limit_exceeded',
     `This call would pass the limit on ${tool}: ${size} each ${window}, per ${per}. ` +
-      `${left} is left, and it resets at ${resetsAt}. No approval lifts a limit, so tell the user.`,
+      `${left} is left, and it resets at ${resetsAt}. ${hopeless}No approval lifts a limit, so tell the user.`,
     { max: limit.max, remaining: Number(left), resetsAt },
   );
 }
@@ -71,9 +79,7 @@ function holderOf({ per }: Limit, bindings: CallBindings): string {
 }
 
 function amountOf({ sum }: Limit, bindings: CallBindings): number {
-  const amount = scaledAmountOf(sum === undefined ? 1 : valueOf(sum, bindings));
-  if (amount !== undefined) return amount;
-  throw new Unmeasurable(
-    `A limit adds up ${sum ?? ''}, so it must be given, as a number that is not negative`,
-  );
+  if (sum === undefined) return ONE;
+  const need = `A limit adds up ${sum}, so it must be given, as a number that is not negative`;
+  return measured(sum, bindings, scaledAmountOf, need);
 }

@@ -15,17 +15,31 @@ export function bindingsOf({ name, groups }: Agent, args: JsonObject): CallBindi
   return { args, agent: { name, groups } };
 }
 
-/** Null where the expression fails. */
-export function valueOf(expression: string, bindings: CallBindings): Json {
+/** What `read` makes of an expression's value. `need` is the sentence that refuses a call where that is nothing. */
+export function measured<T>(
+  expression: string,
+  bindings: CallBindings,
+  read: (value: Json) => T | undefined,
+  need: string,
+): T {
   const result = evaluateCel(expression, bindings);
-  return 'value' in result ? result.value : null;
+  if ('error' in result) throw new Unmeasurable(`${need} (${result.error.replace(/\.$/, '')})`);
+  const value = read(result.value);
+  if (value === undefined) throw new Unmeasurable(need);
+  return value;
 }
 
 /** The value that tells one call's subject from another's. `use` opens the sentence that refuses a missing one. */
 export function keyOf(expression: string, bindings: CallBindings, use: string): string {
-  const key = sameValueKey(valueOf(expression, bindings));
-  if (key === undefined) throw new Unmeasurable(`${use} ${expression}, so it must be given`);
-  return key;
+  const read = (value: Json): string | undefined => sameValueKey(value, plainly);
+  return measured(expression, bindings, read, `${use} ${expression}, so it must be given`);
+}
+
+// Vendors trim an id, and read "007" or "7.0" as 7. Case stays, since many ids differ by nothing else.
+function plainly(text: string): string {
+  const trimmed = text.trim().normalize();
+  const digits = /^\+?(\d+)(?:\.0*)?$/.exec(trimmed)?.[1];
+  return digits?.replace(/^0+(?=\d)/, '') ?? trimmed;
 }
 
 export function digestOf(value: Json): string {

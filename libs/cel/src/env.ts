@@ -1,4 +1,5 @@
 import { celEnv, celFunc, CelScalar, isCelUint } from '@bufbuild/cel';
+import { strings } from '@bufbuild/cel/ext';
 import { matchesGlob } from './glob.js';
 import { COUNT } from './work.js';
 
@@ -21,6 +22,9 @@ const exactOrders = Object.entries(ORDERS).flatMap(([name, holds]) =>
   ]),
 );
 
+// Only this one: others of its kind, such as `replace`, can grow text without bound.
+const lowerAscii = strings.filter(({ name }) => name === 'lowerAscii');
+
 export const env = celEnv({
-  funcs: [celFunc('glob', [STRING, STRING], BOOL, matchesGlob), COUNT, ...exactOrders],
+  funcs: [celFunc('glob', [STRING, STRING], BOOL, matchesGlob), COUNT, ...exactOrders, ...lowerAscii],
 });

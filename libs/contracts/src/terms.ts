@@ -1,6 +1,8 @@
 import type { ApprovalLink, ApprovalRequest, ApprovalsRead } from './approval.js';
 import type { Id } from './ids.js';
+import { IDEMPOTENCY_WINDOW_MS } from './limits.js';
 import type { Budgets, OverBudget } from './spend.js';
+import type { Decision } from './wire.js';
 
 /** The right to be the one call under an idempotency key, or under a tool's `dedupe`. */
 export interface Claim {
@@ -8,6 +10,11 @@ export interface Claim {
   fingerprint: string;
   /** Claims that the workspace may hold. */
   quota: number;
+}
+
+/** How long a call's claim stands once the call is done. */
+export function claimWindowMs(decision: Decision | undefined): number {
+  return decision?.dedupe?.windowMs ?? IDEMPOTENCY_WINDOW_MS;
 }
 
 /** An amount to add to one running total. Both figures are in ten-thousandths. */

@@ -6,6 +6,8 @@ import { invalidParams, type Message } from './message.js';
 
 const IDEMPOTENCY_KEY = 'counterfoil/idempotency-key';
 
+const NOT_SENT_AGAIN = 'This repeats an earlier call, so it was not sent again. The answer is that of the first.';
+
 /** The kinds that model providers take. A client may fail on any other image. */
 const IMAGE = /^image\/(?:png|jpeg|gif|webp)$/;
 
@@ -40,7 +42,10 @@ export function callIn({ params, meta }: Message, headers: RequestHeaders): Tool
   return { tool, args, idempotencyKey, traceparent };
 }
 
-export function callResultOf({ receipt, result, error, replayed, inputRequired }: ToolReply): RpcResult {
+export function callResultOf(
+  { receipt, result, error, replayed, inputRequired }: ToolReply,
+  { idempotencyKey }: Pick<ToolCall, 'idempotencyKey'> = {},
+): RpcResult {
   const _meta = {
     'counterfoil/receipt': receipt,
     'counterfoil/error': error,
@@ -49,13 +54,15 @@ export function callResultOf({ receipt, result, error, replayed, inputRequired }
   if (inputRequired) return { ...inputRequiredResultOf(inputRequired), _meta };
   const body = result && contentOf(result, receipt);
   const caveat = caveatOn(receipt);
+  // A client that sent a key expects a replay. A model that meant a second call would think that it had made one.
+  const repeat = replayed && idempotencyKey === undefined ? text(NOT_SENT_AGAIN) : undefined;
   if (error) {
     const account = text([error.message, adviceOn(error, receipt)].filter(Boolean).join(' '));
-    return { content: [account, body, caveat].filter(Boolean), isError: true, _meta };
+    return { content: [account, body, caveat, repeat].filter(Boolean), isError: true, _meta };
   }
   const isObject = result?.encoding === 'json' && result.body.startsWith('{');
   return {
-    content: [body ?? text(`${caveat ? '' : 'The call succeeded. '}The vendor sent no body.`), caveat].filter(
+    content: [body ?? text(`${caveat ? '' : 'The call succeeded. '}The vendor sent no body.`), caveat, repeat].filter(
       Boolean,
     ),
     structuredContent: isObject ? new RawJson(result.body) : undefined,

@@ -47,12 +47,13 @@ export async function serveMcp({ headers, body }: McpRequest, backend: McpBacken
     if (message.method !== 'tools/call')
       return respond(id, era, await resultFor(message, era, backend), backend);
     const elicitation = era === 'modern' ? elicitationIn(message) : undefined;
-    const reply = await backend.callTool({ ...callIn(message, headers), elicitation }).catch(replyOfRefusal);
+    const call = callIn(message, headers);
+    const reply = await backend.callTool({ ...call, elicitation }).catch(replyOfRefusal);
     // These two are for the client, which must get a new key or wait. The model can do neither.
     if (reply.error?.code === 'unauthorized' || reply.error?.code === 'not_ready') {
       return httpRefusal(reply.error, reply);
     }
-    return respond(id, era, callResultOf(reply), backend);
+    return respond(id, era, callResultOf(reply, call), backend);
   } catch (thrown) {
     if (thrown instanceof Refusal) return httpRefusal(thrown.body, {});
     if (!(thrown instanceof RpcError)) throw thrown;

@@ -2,11 +2,11 @@ import {
   type Call,
   type CallEntry,
   type CallFacts,
+  claimWindowMs,
   type Decision,
   type Ending,
   type EndingFacts,
   entryIdOf,
-  IDEMPOTENCY_WINDOW_MS,
   type OutcomeMessage,
   type OutcomeOf,
   reachedSending,
@@ -15,8 +15,8 @@ import { type Addition, approvalWriteOf } from '#libs/sql';
 import { objectIdIn } from './object-id.js';
 import type { Place, Strongbox } from './strongbox.js';
 
-// A claim's 24 hours start a little after its result is stored.
-const RESULT_KEPT_MS = IDEMPOTENCY_WINDOW_MS + 60 * 60_000;
+// A claim's window starts a little after its result is stored.
+const RESULT_OUTLIVES_CLAIM_MS = 60 * 60_000;
 
 export type KeptEnding = Pick<Ending, 'outcome' | 'result' | 'error'>;
 
@@ -129,17 +129,18 @@ function resultToKeep(
 ): Addition['sealedResult'] {
   if (!(call.idempotencyDigest ?? call.decision?.dedupe) || !reachedSending(call.ending.outcome))
     return undefined;
-  return keptResultOf(call, call.ending, strongbox);
+  return keptResultOf(call, call.ending, strongbox, claimWindowMs(call.decision));
 }
 
 export function keptResultOf(
   place: Place,
   { outcome, result, error }: KeptEnding,
   strongbox: Strongbox,
+  windowMs: number,
 ): Addition['sealedResult'] {
   return {
     sealed: strongbox.seal('result', place, JSON.stringify({ outcome, result, error })),
-    expiresAt: Date.now() + RESULT_KEPT_MS,
+    expiresAt: Date.now() + windowMs + RESULT_OUTLIVES_CLAIM_MS,
   };
 }
 

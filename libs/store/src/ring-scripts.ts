@@ -87,7 +87,8 @@ if state == 'ended' then
     closeBudget(readBudget(budget, accounts), month, price, settlement == '' and 0 or price, settlements, settlement)
   end
   for index = 10, #KEYS do
-    if redis.call('EXISTS', KEYS[index]) == 1 then redis.call('DECRBY', KEYS[index], ARGV[index - 4]) end
+    -- An empty total goes, or calls that the vendor refuses could fill Redis with made-up keys.
+    if redis.call('DECRBY', KEYS[index], ARGV[index - 4]) <= 0 then redis.call('DEL', KEYS[index]) end
   end
   if claimFate ~= '' and redis.call('HGET', claim, 'receiptId') == receiptId then
     if claimFate == 'keep' then

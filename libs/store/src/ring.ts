@@ -3,8 +3,8 @@ import {
   type Admitted,
   type Allowance,
   type Claim,
+  claimWindowMs,
   type Decision,
-  IDEMPOTENCY_WINDOW_MS,
   type NewRequest,
   type Terms,
   type Call,
@@ -291,8 +291,4 @@ class RedisRing implements Ring {
   private stream(name: StreamName): string {
     return this.link.keys.stream(this.partition, name);
   }
-}
-
-function claimWindowMs(decision: Decision | undefined): number {
-  return decision?.dedupe?.windowMs ?? IDEMPOTENCY_WINDOW_MS;
 }

@@ -1,5 +1,6 @@
 export { databases, type TestDatabase } from './databases.js';
 export { MockProvider, type Script } from './provider.js';
+export { inOnePeriod } from './periods.js';
 export { Fleet } from './fleet.js';
 export {
   type Answered,

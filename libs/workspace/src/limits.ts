@@ -5,23 +5,26 @@ import { checkExpression } from './expressions.js';
 import { LimitSection } from './schema/limit.js';
 import { didYouMean } from './words.js';
 import type { Place } from './yaml/place.js';
+import { draftOf } from './yaml/shape.js';
 
 /** `tools` is absent where a mistake elsewhere leaves them unknown. */
 export function compileLimits(section: Place, tools: Tool[] | undefined): Limit[] {
   if (!Array.isArray(section.value)) return [];
   return section.value.flatMap((written, index) => {
-    const limit = LimitSection.safeParse(written).data;
-    if (!limit) return [];
     const place = section.at(index);
-    const limited = tools?.filter(({ id }) => matchesGlob(limit.tool, id));
-    // Not a warning, as a misspelt limit would leave its tool with none.
-    if (limited?.length === 0) {
-      const hint = didYouMean(limit.tool, tools?.map(({ id }) => id) ?? []);
-      place.at('tool').problem(`"${limit.tool}" matches no tool${hint}`);
-    }
-    checkExpression(place.at('sum'), CALL_VARIABLES, limited ?? []);
-    if (limit.per !== 'workspace' && limit.per !== 'agent')
-      checkExpression(place.at('per'), CALL_VARIABLES, limited ?? []);
-    return [limit];
+    const { tool, per } = draftOf(place, LimitSection);
+    const limited = tool === undefined ? [] : toolsMatching(place.at('tool'), tool, tools);
+    checkExpression(place.at('sum'), CALL_VARIABLES, limited);
+    if (per !== 'workspace' && per !== 'agent') checkExpression(place.at('per'), CALL_VARIABLES, limited);
+    return LimitSection.safeParse(written).data ?? [];
   });
+}
+
+function toolsMatching(place: Place, glob: string, tools: Tool[] | undefined): Tool[] {
+  if (!tools) return [];
+  const matching = tools.filter(({ id }) => matchesGlob(glob, id));
+  const ids = tools.map(({ id }) => id);
+  // Not a warning, as a misspelt limit would leave its tool with none.
+  if (matching.length === 0) place.problem(`"${glob}" matches no tool${didYouMean(glob, ids)}`);
+  return matching;
 }

@@ -1,4 +1,4 @@
-import { entryIdOf, type OutcomeOf } from '#libs/contracts';
+import { entryIdOf, IDEMPOTENCY_WINDOW_MS, type OutcomeOf } from '#libs/contracts';
 import { answerOf, judge, waitBefore } from '#libs/effects';
 import { keptResultOf, timeOf } from '../additions.js';
 import type { RecordingDeps } from '../deps.js';
@@ -65,8 +65,10 @@ async function recordResend(
   if (!receipt) return;
   const { result } = answer;
   const isReplayable = (await deps.reader.sealedResult(workspace, receiptId)) !== undefined;
+  const watched = await deps.snapshots.watchedBy(receipt);
+  const windowMs = Math.max(IDEMPOTENCY_WINDOW_MS, watched.tool.dedupe?.windowMs ?? 0);
   await commitWatched(deps, {
-    ...(await deps.snapshots.watchedBy(receipt)),
+    ...watched,
     partition,
     argumentsText: await argumentsTextOf(deps, done),
     result,
@@ -86,7 +88,7 @@ async function recordResend(
         endedAt: timeOf(at),
       },
       sealedResult: isReplayable
-        ? keptResultOf(done, { outcome: 'succeeded', result }, deps.strongbox)
+        ? keptResultOf(done, { outcome: 'succeeded', result }, deps.strongbox, windowMs)
         : undefined,
     },
   });
