@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import autocannon from 'autocannon';
 import { usageOfTree } from './processes.js';
 import type { Subject } from './subjects.js';
-import { mcpCall, ORDER_ID } from './workload.js';
+import { ORDER_ID, type Request } from './workload.js';
 
 export interface Figures {
   callsPerSecond: number;
@@ -12,39 +12,28 @@ export interface Figures {
   residentMb: number;
 }
 
-export interface Load {
-  tool: string;
-  connections: number;
-  seconds: number;
+export interface Target {
+  subject: Subject;
+  /** `n` is never the same twice, so that no verdict can be remembered. */
+  request: (n: number) => Request;
+  /** Is shown each good answer, and may still find it wrong. */
+  accepts?: (body: string) => boolean;
 }
 
-// Never the same twice, so that no verdict can be remembered.
 let callsMade = 0;
 
-/** Keeps every connection busy for a while. Throws unless each answer was a success. Adds each receipt's id to `receipts`. */
+/** Keeps every connection busy for a while. Throws unless each answer was a success. */
 export async function measure(
-  subject: Subject,
-  { tool, connections, seconds }: Load,
-  receipts: Set<string>,
+  { subject, request, accepts }: Target,
+  connections: number,
+  seconds: number,
 ): Promise<Figures> {
   const latenciesMs: number[] = [];
   let bad: string | undefined;
   const onResponse = (status: number, body: string): void => {
-    const receipt = /rcpt_[0-9a-f]{32}/.exec(body)?.[0];
-    if (
-      status !== 200 ||
-      !body.includes(ORDER_ID) ||
-      (subject.checkReceipts && (!receipt || receipts.has(receipt)))
-    )
-      bad ??= `${status} ${body}`;
-    if (receipt) receipts.add(receipt);
+    if (status !== 200 || !body.includes(ORDER_ID) || accepts?.(body) === false) bad ??= `${status} ${body}`;
   };
-  const requests = [
-    {
-      setupRequest: (request: object) => ({ ...request, ...mcpCall(tool, subject.key, ++callsMade) }),
-      onResponse,
-    },
-  ];
+  const requests = [{ setupRequest: (base: object) => ({ ...base, ...request(++callsMade) }), onResponse }];
   const before = usageOfTree(subject.pid);
   const { errors, duration } = await new Promise<autocannon.Result>((resolve, reject) => {
     const settle = (error: Error | null, result: autocannon.Result): void =>

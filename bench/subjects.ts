@@ -5,7 +5,6 @@ import { openSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { BIN, cleanEnvironment, GatewayClient, scratchFolder, writeFiles } from '#libs/testkit';
 import { VENDOR_TOKEN, workspaceFiles } from './workload.js';
@@ -14,40 +13,42 @@ import { VENDOR_TOKEN, workspaceFiles } from './workload.js';
 export interface Subject {
   url: string;
   pid: number;
-  key: string;
-  /** Throws unless each of these receipts is in the ledger, as succeeded. */
-  checkReceipts?: (ids: Set<string>) => Promise<void>;
-  stop: () => Promise<void>;
 }
 
-async function readyLineOf(
-  child: ChildProcess,
-): Promise<{ url: string; pid: number; stop: () => Promise<void> }> {
+export interface Gateway extends Subject {
+  key: string;
+  /** Reads a path of the workspace's admin API. */
+  admin: (path: string) => Promise<Response>;
+}
+
+const children: ChildProcess[] = [];
+const folders: string[] = [];
+
+export async function stopAll(): Promise<void> {
+  await Promise.all(children.splice(0).map(async (child) => child.kill() && once(child, 'exit')));
+  await Promise.all(folders.splice(0).map((folder) => rm(folder, { recursive: true })));
+}
+
+async function readyLineOf(child: ChildProcess): Promise<Subject> {
   assert(child.stdout && child.pid);
+  children.push(child);
   const [line] = (await Promise.race([
     once(createInterface(child.stdout), 'line'),
     once(child, 'exit'),
   ])) as unknown[];
   assert(typeof line === 'string', `${child.spawnargs.join(' ')} ended before it was ready`);
-  const stop = async (): Promise<void> => {
-    if (child.kill()) await once(child, 'exit');
-  };
-  return { ...(JSON.parse(line) as { url: string }), pid: child.pid, stop };
+  return { ...(JSON.parse(line) as { url: string }), pid: child.pid };
 }
 
-export async function startPeer(name: string, ...args: string[]): Promise<Subject> {
+export function startPeer(name: string, ...args: string[]): Promise<Subject> {
   const script = fileURLToPath(new URL(`peers/${name}.js`, import.meta.url));
-  return {
-    key: 'none',
-    ...(await readyLineOf(
-      spawn(process.execPath, [script, ...args], { stdio: ['ignore', 'pipe', 'inherit'] }),
-    )),
-  };
+  return readyLineOf(spawn(process.execPath, [script, ...args], { stdio: ['ignore', 'pipe', 'inherit'] }));
 }
 
 /** `up` as it comes: its own Redis with `appendfsync always`, SQLite, and the access log written to a file. */
-export async function startGateway(vendorUrl: string, flags: string[]): Promise<Subject> {
+export async function startGateway(vendorUrl: string, flags: string[]): Promise<Gateway> {
   const [folder, logs] = [await scratchFolder(), await scratchFolder()];
+  folders.push(folder, logs);
   await writeFiles(folder, workspaceFiles(vendorUrl));
   const running = await readyLineOf(
     spawn(process.execPath, [BIN, 'up', folder, '--port', '0', '--admin-port', '0', '--json', ...flags], {
@@ -56,27 +57,10 @@ export async function startGateway(vendorUrl: string, flags: string[]): Promise<
     }),
   );
   const client = Object.assign(new GatewayClient(), running);
+  const headers = { authorization: `Bearer ${client.adminToken}` };
   return {
     ...running,
     key: (await client.createKey('buyer')).key,
-    checkReceipts: (ids) => checkReceipts(client, ids),
-    async stop() {
-      await running.stop();
-      await Promise.all([folder, logs].map((each) => rm(each, { recursive: true })));
-    },
+    admin: (path) => fetch(`${client.adminUrl}/admin/v1/workspaces/acme/${path}`, { headers }),
   };
-}
-
-async function checkReceipts({ adminUrl, adminToken }: GatewayClient, ids: Set<string>): Promise<void> {
-  const { body } = await fetch(`${adminUrl}/admin/v1/workspaces/acme/ledger/export`, {
-    headers: { authorization: `Bearer ${adminToken}` },
-  });
-  assert(body);
-  const missing = new Set(ids);
-  for await (const line of createInterface(Readable.fromWeb(body))) {
-    const { leaf = '{}' } = JSON.parse(line) as { leaf?: string };
-    const { receiptId = '', outcome } = JSON.parse(leaf) as { receiptId?: string; outcome?: string };
-    if (outcome === 'succeeded') missing.delete(receiptId);
-  }
-  assert.equal(missing.size, 0, 'answered calls are missing from the ledger');
 }

@@ -12,14 +12,47 @@ export const ORDER = JSON.stringify({
   currency: 'eur',
 });
 
+export const CHAT_PATH = '/v1/chat/completions';
+const COMPLETION = { id: 'chatcmpl-1', created: 1, model: 'gpt-bench' };
+export const CHAT_ANSWER = JSON.stringify({
+  ...COMPLETION,
+  object: 'chat.completion',
+  choices: [{ index: 0, message: { role: 'assistant', content: ORDER_ID }, finish_reason: 'stop' }],
+  usage: { prompt_tokens: 20, completion_tokens: 5, total_tokens: 25 },
+});
+/** What that usage costs at the workspace's prices. */
+export const CHAT_MICRO_USD = 100;
+export const CHAT_CHUNK = `data: ${JSON.stringify({
+  ...COMPLETION,
+  object: 'chat.completion.chunk',
+  choices: [{ index: 0, delta: { content: 'word '.repeat(150) }, finish_reason: null }],
+})}\n\n`;
+
 const MCP_VERSION = '2026-07-28';
 
-/** A `tools/call`. `n` varies the argument that policy reads. */
-export function mcpCall(
-  tool: string,
+export interface Request {
+  method: 'POST';
+  path: string;
+  headers: Record<string, string>;
+  body: string;
+}
+
+export function chatCall(
   key: string,
   n: number,
-): { method: 'POST'; path: string; headers: Record<string, string>; body: string } {
+  { stream, headers }: { stream?: true; headers?: object } = {},
+): Request {
+  const messages = [{ role: 'user', content: `Which order was number ${n}?` }];
+  return {
+    method: 'POST',
+    path: CHAT_PATH,
+    headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json', ...headers },
+    body: JSON.stringify({ model: COMPLETION.model, messages, max_completion_tokens: 1000, stream }),
+  };
+}
+
+/** A `tools/call`. `n` varies the argument that policy reads. */
+export function mcpCall(tool: string, key: string, n: number): Request {
   const _meta = {
     'io.modelcontextprotocol/protocolVersion': MCP_VERSION,
     'io.modelcontextprotocol/clientCapabilities': {},
@@ -44,7 +77,7 @@ export function mcpCall(
   };
 }
 
-/** A workspace with every check on: allow-list, CEL, schema, rate limit, Cedar over an argument, and the vault. */
+/** A workspace with every check on: allow-list, CEL, schema, rate limit, Cedar over an argument, budget and vault. */
 export function workspaceFiles(vendorUrl: string): Record<string, string> {
   const schema = {
     type: 'object',
@@ -70,10 +103,21 @@ connections:
     auth: { scheme: bearer, secret: SHOP_TOKEN }
     allow_private: true
     tools: { replaceOrder: { destructive: true } }
+providers:
+  openai: { dialect: openai, base_url: "${vendorUrl}/v1", auth: { secret: SHOP_TOKEN }, allow_private: true }
+models:
+  - { match: "gpt-*", provider: openai, price: { input: 2.5, output: 10 } }
 agents:
-  buyer: { groups: [buyers], tools: ["shop.*"], visible_when: "glob('shop.*', tool.id)", requests_per_minute: 1000000 }
+  buyer:
+    groups: [buyers]
+    tools: ["shop.*"]
+    models: ["gpt-*"]
+    visible_when: "glob('shop.*', tool.id)"
+    requests_per_minute: 1000000
+    budget_usd_month: 100000
 `,
     'policies/shop.cedar': `permit (principal in Group::"buyers", action in Action::"call_tool", resource in Connection::"shop");
+permit (principal in Group::"buyers", action == Action::"call_model", resource);
 forbid (principal, action in [Action::"shop.createOrder", Action::"shop.replaceOrder"], resource)
 when { context.args.body.quantity > 1000000000 };
 `,

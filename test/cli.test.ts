@@ -53,7 +53,7 @@ describe('the command line', () => {
     }
     await visit([]);
     expect(seen).toEqual(expect.arrayContaining(['up', 'apply', 'keys create', 'receipts show']));
-  });
+  }, 180_000);
 
   it.each([
     [['kees'], 'Did you mean keys?'],

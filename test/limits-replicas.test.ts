@@ -13,11 +13,15 @@ let vendor, gateway, keys, link;
 
 const sumOf = (bodies) => bodies.reduce((sum, { amount }) => sum + amount, 0);
 const policies = () => gateway.replicas.filter(({ service }) => service === 'policy');
-const race = (call, bodies) => Promise.all(bodies.map((body) => call(body, { agent: body.order % 2 ? 'ann' : 'bob' })));
+const race = (call, bodies) =>
+  Promise.all(bodies.map((body) => call(body, { agent: body.order % 2 ? 'ann' : 'bob' })));
 
 async function decisionsOf({ url }) {
   const metrics = await (await fetch(`${url}/metrics`)).text();
-  return [...metrics.matchAll(/^counterfoil_decisions_total\S* (\d+)/gm)].reduce((sum, [, n]) => sum + Number(n), 0);
+  return [...metrics.matchAll(/^counterfoil_decisions_total\S* (\d+)/gm)].reduce(
+    (sum, [, n]) => sum + Number(n),
+    0,
+  );
 }
 
 /** The vendor, the callers and the total agree, and no refusal was of an amount that fitted. */
@@ -49,23 +53,32 @@ afterAll(async () => {
   await Promise.all([gateway?.stop(), vendor.stop()]);
 });
 
-test('200 racing refunds over two policy replicas never pass the daily total', () =>
-  withTill({ gateway, vendor, keys }, DAILY, async ({ call, left }) => {
-    await expectExact(await race(call, BODIES), left);
-    for (const replica of policies()) expect(await decisionsOf(replica)).toBeGreaterThan(0);
-  }), 120_000);
+test(
+  '200 racing refunds over two policy replicas never pass the daily total',
+  () =>
+    withTill({ gateway, vendor, keys }, DAILY, async ({ call, left }) => {
+      await expectExact(await race(call, BODIES), left);
+      for (const replica of policies()) expect(await decisionsOf(replica)).toBeGreaterThan(0);
+    }),
+  120_000,
+);
 
-test('nor when one replica is killed with calls in hand', () =>
-  withTill({ gateway, vendor, keys }, DAILY, async ({ call, left }) => {
-    if (policies().length < 2) await gateway.add('policy', { COUNTERFOIL_LEASE_MS: '1000' });
-    const [doomed, survivor] = policies();
-    const pending = async () => (await link.run((redis) => redis.xpending(link.keys.stream(0, 'calls'), 'policy')))[0];
-    // With the other paused too, the calls that Redis hands out can only be with these two.
-    const early = await race(call, BODIES.slice(0, 30));
-    doomed.child.kill('SIGSTOP');
-    const racing = race(call, BODIES.slice(30));
-    await eventually(async () => expect(await pending()).toBeGreaterThan(0));
-    await gateway.remove(doomed);
-    await expectExact([...early, ...(await racing)], left);
-    expect(await decisionsOf(survivor)).toBeGreaterThan(0);
-  }), 120_000);
+test(
+  'nor when one replica is killed with calls in hand',
+  () =>
+    withTill({ gateway, vendor, keys }, DAILY, async ({ call, left }) => {
+      if (policies().length < 2) await gateway.add('policy', { COUNTERFOIL_LEASE_MS: '1000' });
+      const [doomed, survivor] = policies();
+      const pending = async () =>
+        (await link.run((redis) => redis.xpending(link.keys.stream(0, 'calls'), 'policy')))[0];
+      // With the other paused too, the calls that Redis hands out can only be with these two.
+      const early = await race(call, BODIES.slice(0, 30));
+      doomed.child.kill('SIGSTOP');
+      const racing = race(call, BODIES.slice(30));
+      await eventually(async () => expect(await pending()).toBeGreaterThan(0));
+      await gateway.remove(doomed);
+      await expectExact([...early, ...(await racing)], left);
+      expect(await decisionsOf(survivor)).toBeGreaterThan(0);
+    }),
+  120_000,
+);

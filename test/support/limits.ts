@@ -51,13 +51,21 @@ export function withTill({ gateway, vendor, keys }, settings, work) {
   return inOnePeriod(async () => {
     const name = `till${tills++}`;
     async function apply(changed) {
-      const { status, text } = await gateway.admin('PUT', '', { files: tillFiles(name, vendor.url, changed) });
+      const { status, text } = await gateway.admin('PUT', '', {
+        files: tillFiles(name, vendor.url, changed),
+      });
       assert.equal(status, 200, text);
     }
     /** `body` may be JSON text, to spell a number in some way. */
     function call(body, { agent = 'ann', tool = 'refund', key } = {}) {
       const text = `{"arguments":{"body":${typeof body === 'string' ? body : JSON.stringify(body)}}}`;
-      return gateway.edge(keys[agent], 'POST', `/v1/tools/${name}.${tool}`, text, key && { 'idempotency-key': key });
+      return gateway.edge(
+        keys[agent],
+        'POST',
+        `/v1/tools/${name}.${tool}`,
+        text,
+        key && { 'idempotency-key': key },
+      );
     }
     vendor.reset();
     vendor.respond = answerAsAsked;
@@ -68,7 +76,8 @@ export function withTill({ gateway, vendor, keys }, settings, work) {
       call,
       fate: async (...args) => fateOf(await call(...args)),
       /** What is left of the limit, as the refusal of a huge amount tells it. */
-      left: async (body = {}, options = {}) => (await call({ amount: 1e15, ...body }, options)).body.error.remaining,
+      left: async (body = {}, options = {}) =>
+        (await call({ amount: 1e15, ...body }, options)).body.error.remaining,
     });
   });
 }

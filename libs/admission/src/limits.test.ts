@@ -8,8 +8,14 @@ import { REFUNDS, tillFiles } from '../../../test/support/limits.js';
 import { admitCall } from './index.js';
 
 const [MAX, CUSTOMER_MAX] = [100, 60];
-const limits = [{ ...REFUNDS, max: MAX }, { ...REFUNDS, max: CUSTOMER_MAX, window: 'hour', per: 'args.body.customer' }];
-const snapshot = { ...compileWorkspace(tillFiles('till', 'http://127.0.0.1:9', { limits })).workspace, version: 1 };
+const limits = [
+  { ...REFUNDS, max: MAX },
+  { ...REFUNDS, max: CUSTOMER_MAX, window: 'hour', per: 'args.body.customer' },
+];
+const snapshot = {
+  ...compileWorkspace(tillFiles('till', 'http://127.0.0.1:9', { limits })).workspace,
+  version: 1,
+};
 
 let link;
 beforeAll(async () => (link = await testLink()));
@@ -24,8 +30,11 @@ async function fresh() {
   const ring = ringsOf(link)(partition);
   const deps = { snapshots: { current: async () => snapshot }, ringOf: ringsOf(link), claimQuota: 1 };
   const messages = async (stream) =>
-    (await link.run((redis) => redis.xrange(link.keys.stream(partition, stream), '-', '+'))).map(([, [, text]]) => JSON.parse(text));
-  const messageOn = async (stream, { receiptId }) => (await messages(stream)).find((each) => each.receiptId === receiptId);
+    (await link.run((redis) => redis.xrange(link.keys.stream(partition, stream), '-', '+'))).map(
+      ([, [, text]]) => JSON.parse(text),
+    );
+  const messageOn = async (stream, { receiptId }) =>
+    (await messages(stream)).find((each) => each.receiptId === receiptId);
 
   async function enqueue(body) {
     const ids = { receiptId: newId('rcpt'), keyId: newId('key'), replyTo: newId('rep') };
@@ -49,7 +58,10 @@ async function fresh() {
     link.run(async (redis) => {
       const keys = await redis.keys(link.keys.partition(partition, 'ws:acme:total:*'));
       const values = await Promise.all(keys.map((key) => redis.get(key)));
-      return values.map((value) => value / 10_000).filter(Boolean).sort((a, b) => a - b);
+      return values
+        .map((value) => value / 10_000)
+        .filter(Boolean)
+        .sort((a, b) => a - b);
     });
   return { enqueue, admit, end, complete, totals, messageOn };
 }
@@ -66,11 +78,19 @@ test('in any order of steps and redeliveries, totals are what may have had an ef
   async function play(plans, steps) {
     const ring = await fresh();
     const calls = await Promise.all(
-      plans.map(async ({ outcome, ...body }) => ({ ...body, outcome, state: 'queued', call: await ring.enqueue(body) })),
+      plans.map(async ({ outcome, ...body }) => ({
+        ...body,
+        outcome,
+        state: 'queued',
+        call: await ring.enqueue(body),
+      })),
     );
     const used = (customer) =>
       calls
-        .filter((each) => ['permitted', 'ended', 'kept'].includes(each.state) && (!customer || each.customer === customer))
+        .filter(
+          (each) =>
+            ['permitted', 'ended', 'kept'].includes(each.state) && (!customer || each.customer === customer),
+        )
         .reduce((sum, { amount }) => sum + amount, 0);
     for (const [action, index] of steps) {
       const it = calls[index];
@@ -82,17 +102,30 @@ test('in any order of steps and redeliveries, totals are what may have had an ef
         if (it.state === 'queued') it.state = result;
       }
       if (action === 'end' && it.state === 'permitted') it.state = 'ended';
-      if (action === 'complete' && it.state === 'ended') it.state = ['succeeded', 'unknown'].includes(it.outcome) ? 'kept' : 'returned';
-      expect(await ring.totals()).toEqual([used(), used('a'), used('b')].filter(Boolean).sort((a, b) => a - b));
+      if (action === 'complete' && it.state === 'ended')
+        it.state = ['succeeded', 'unknown'].includes(it.outcome) ? 'kept' : 'returned';
+      expect(await ring.totals()).toEqual(
+        [used(), used('a'), used('b')].filter(Boolean).sort((a, b) => a - b),
+      );
     }
   }
   await fc.assert(
-    fc.asyncProperty(fc.array(plan, { minLength: 5, maxLength: 5 }), fc.array(step, { minLength: 50, maxLength: 60 }), (plans, steps) =>
-      inOnePeriod(() => play(plans, steps)),
+    fc.asyncProperty(
+      fc.array(plan, { minLength: 5, maxLength: 5 }),
+      fc.array(step, { minLength: 50, maxLength: 60 }),
+      (plans, steps) => inOnePeriod(() => play(plans, steps)),
     ),
     { seed: 1, numRuns: 20 },
   );
-  expect([...met]).toEqual(expect.arrayContaining(['admit permitted', 'admit returned', 'complete returned', 'complete denied', 'complete kept']));
+  expect([...met]).toEqual(
+    expect.arrayContaining([
+      'admit permitted',
+      'admit returned',
+      'complete returned',
+      'complete denied',
+      'complete kept',
+    ]),
+  );
 }, 120_000);
 
 test.each([-40, 40])("a replica whose clock is %d days out counts in Redis's period", (days) =>
@@ -107,16 +140,22 @@ test.each([-40, 40])("a replica whose clock is %d days out counts in Redis's per
       clock.mockRestore();
     }
     expect(await ring.totals()).toEqual([60, 60]);
-  }));
+  }),
+);
 
 test('a total outlives its period by an hour, and what is given back to a lost one makes no credit', () =>
   inOnePeriod(async () => {
     const ring = await fresh();
     const call = await ring.enqueue({ amount: 50, customer: 'a' });
     await ring.admit(call);
-    const keys = await link.run((redis) => redis.keys(link.keys.partition(partitions - 1, 'ws:acme:total:*')));
+    const keys = await link.run((redis) =>
+      redis.keys(link.keys.partition(partitions - 1, 'ws:acme:total:*')),
+    );
     const expiries = await link.run((redis) => Promise.all(keys.map((key) => redis.pexpiretime(key))));
-    expect(expiries.sort()).toEqual([new Date().setUTCMinutes(120, 0, 0), new Date().setUTCHours(25, 0, 0, 0)]);
+    expect(expiries.sort()).toEqual([
+      new Date().setUTCMinutes(120, 0, 0),
+      new Date().setUTCHours(25, 0, 0, 0),
+    ]);
     await link.run((redis) => redis.del(keys));
     await ring.end(call, 'not_sent');
     await ring.complete(call);

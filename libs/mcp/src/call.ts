@@ -6,7 +6,8 @@ import { invalidParams, type Message } from './message.js';
 
 const IDEMPOTENCY_KEY = 'counterfoil/idempotency-key';
 
-const NOT_SENT_AGAIN = 'This repeats an earlier call, so it was not sent again. The answer is that of the first.';
+const NOT_SENT_AGAIN =
+  'This repeats an earlier call, so it was not sent again. The answer is that of the first.';
 
 /** The kinds that model providers take. A client may fail on any other image. */
 const IMAGE = /^image\/(?:png|jpeg|gif|webp)$/;
@@ -62,9 +63,11 @@ export function callResultOf(
   }
   const isObject = result?.encoding === 'json' && result.body.startsWith('{');
   return {
-    content: [body ?? text(`${caveat ? '' : 'The call succeeded. '}The vendor sent no body.`), caveat, repeat].filter(
-      Boolean,
-    ),
+    content: [
+      body ?? text(`${caveat ? '' : 'The call succeeded. '}The vendor sent no body.`),
+      caveat,
+      repeat,
+    ].filter(Boolean),
     structuredContent: isObject ? new RawJson(result.body) : undefined,
     isError: false,
     _meta,

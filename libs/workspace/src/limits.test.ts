@@ -22,15 +22,30 @@ ${limits}`;
 
 /** One key to a line, from line 11: tool, sum, max, window, per. */
 const limit = (changed = {}) => {
-  const keys = { tool: 'till.refund', sum: 'args.body.amount', max: 100, window: 'day', per: 'agent', ...changed };
-  const lines = Object.entries(keys).flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${value}`));
+  const keys = {
+    tool: 'till.refund',
+    sum: 'args.body.amount',
+    max: 100,
+    window: 'day',
+    per: 'agent',
+    ...changed,
+  };
+  const lines = Object.entries(keys).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}: ${value}`,
+  );
   return `  - ${lines.join('\n    ')}\n`;
 };
 
 test('limits and dedupe compile, with their defaults', () => {
-  const { workspace } = compile(limit({ sum: undefined, per: undefined, max: '2000.00' }), '{ dedupe: { by: args.body.order } }');
+  const { workspace } = compile(
+    limit({ sum: undefined, per: undefined, max: '2000.00' }),
+    '{ dedupe: { by: args.body.order } }',
+  );
   expect(workspace.limits).toEqual([{ tool: 'till.refund', max: 2000, window: 'day', per: 'workspace' }]);
-  expect(workspace.tools.find(({ id }) => id === 'till.refund').dedupe).toEqual({ by: 'args.body.order', windowMs: 86_400_000 });
+  expect(workspace.tools.find(({ id }) => id === 'till.refund').dedupe).toEqual({
+    by: 'args.body.order',
+    windowMs: 86_400_000,
+  });
   expect(compile('  # none yet').problems).toEqual([]);
 });
 
