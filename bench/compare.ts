@@ -1,7 +1,8 @@
 import { type Figures, measure, quantile, type Target } from './load.js';
 
 const CONNECTIONS = 64;
-const WARM_UP_SECONDS = 8;
+// On two busy cores, the optimising compiler needs this long.
+const WARM_UP_SECONDS = 25;
 
 export interface Setting {
   vendorUrl: string;
