@@ -21,6 +21,8 @@ export const Errand = z.looseObject({
   /** The call's own snapshot and key, which a resend must still be good under. */
   snapshotVersion: z.int(),
   keyId: z.string(),
+  /** Who made the call. Its credential is the one to use. */
+  agent: Name.optional(),
   notAfter: z.int(),
 });
 export type Errand = z.infer<typeof Errand>;

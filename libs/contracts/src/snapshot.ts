@@ -1,3 +1,4 @@
+import type { ConnectionAuth } from './credentials.js';
 import type { Effect, WebhookScheme } from './effect.js';
 import type { Env } from './keys.js';
 import type { ModelEntry, Provider } from './models.js';
@@ -5,14 +6,6 @@ import type { Recipient } from './notices.js';
 import type { Tier } from './trust.js';
 
 export type JsonSchema = Record<string, unknown>;
-
-/** How a connection's secret joins a request. */
-export type ConnectionAuth =
-  | { scheme: 'bearer'; secret: string }
-  /** With no `username`, the secret is `user:password`. */
-  | { scheme: 'basic'; secret: string; username?: string }
-  | { scheme: 'header'; secret: string; name: string; prefix?: string }
-  | { scheme: 'query'; secret: string; name: string };
 
 export interface Connection {
   name: string;

@@ -4,6 +4,7 @@ import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { RESPONSE_BYTES_MAX } from '#libs/contracts';
 import { eventually, freePort, Vendor } from '#libs/testkit';
 import { Plaintext } from '#libs/vault/unwrap';
+import { fixedCredential } from './credential.js';
 import { Egress } from './egress.js';
 
 const SECRET = 'CANARY/q7+&z';
@@ -25,7 +26,7 @@ function send({ request = {}, secret = SECRET, signal = new AbortController().si
   return egress.send(
     { name: 'shop', baseUrl: vendor.url, allowPrivate: true, timeoutMs: 60_000, headers: {}, ...connection },
     { method: 'GET', target: '/', headers: {}, ...request },
-    new Plaintext(secret),
+    connection.auth && fixedCredential(connection.auth, new Plaintext(secret)),
     signal,
   );
 }

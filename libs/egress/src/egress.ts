@@ -1,16 +1,15 @@
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
-import { type Connection, type ConnectionAuth, Refusal, type VendorRequest } from '#libs/contracts';
+import { type ConnectionAuth, Refusal, type VendorRequest } from '#libs/contracts';
 import type { Flow } from '#libs/flow';
 import type { Plaintext } from '#libs/vault/unwrap';
 import { type Answer, answerOf } from './answer.js';
+import { type Credential, UNCARRIABLE } from './credential.js';
 import { type NotSent, notSentBy, reasonOf, type Unknown } from './failure.js';
 import { connectorFor, isPublicAddress, type Resolver } from './guard.js';
 import { addCredential, type Destination, outgoingOf } from './outgoing.js';
 import { Scrubber } from './scrubber.js';
 import { transfer } from './transfer.js';
-
-const UNCARRIABLE = 'holds a line break or another character that a header cannot carry';
 
 /** `reason` is safe to show: it holds no secret and no URL. */
 export type Exchange = Answer | NotSent | Unknown;
@@ -29,17 +28,15 @@ export class Egress {
   }
 
   async send(
-    connection: Destination & Pick<Connection, 'auth'>,
+    connection: Destination,
     request: VendorRequest,
-    secret: Plaintext | undefined,
+    credential: Credential | undefined,
     signal: AbortSignal,
   ): Promise<Exchange> {
-    const { auth, allowPrivate, timeoutMs } = connection;
+    const { allowPrivate, timeoutMs } = connection;
     const outgoing = outgoingOf(connection, request);
-    if (auth && !(secret && addCredential(outgoing, auth, secret.reveal()))) {
-      const fault = secret ? UNCARRIABLE : 'is not set';
-      return { kind: 'not_sent', code: 'secret_unavailable', reason: `secret ${auth.secret} ${fault}` };
-    }
+    const reason = await credential?.putOn(outgoing);
+    if (reason !== undefined) return { kind: 'not_sent', code: 'secret_unavailable', reason };
     const transferred = await transfer(
       allowPrivate ? this.unguarded : this.guarded,
       outgoing,
@@ -52,7 +49,8 @@ export class Egress {
       case 'unanswered':
         return { kind: 'unknown', reason: reasonOf(transferred.fault) };
       case 'received':
-        return answerOf(transferred, auth && secret && new Scrubber(auth, secret.reveal()));
+        if (transferred.status === 401) await credential?.renew();
+        return answerOf(transferred, credential?.scrubber());
     }
   }
 

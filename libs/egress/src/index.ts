@@ -1,5 +1,6 @@
 export type { Answer } from './answer.js';
 export { Breaker } from './breaker.js';
+export { type Credential, fixedCredential } from './credential.js';
 export { Egress, type Exchange } from './egress.js';
 export { notSentBy, reasonOf } from './failure.js';
 export { Scrubber } from './scrubber.js';

@@ -13,18 +13,16 @@ import {
   NotReady,
   type PermitMessage,
   type Ring,
-  type SealedSecrets,
   type Snapshots,
   type UsageEvent,
   type VendorRequest,
 } from '#libs/contracts';
 import type { Breaker, Egress, Exchange } from '#libs/egress';
 import { connectionOf, toolOf } from '#libs/route';
-import { UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
+import { type CredentialDeps, NoCredential, openCredential } from './credential.js';
 import { endingOf, healthOf, unknownEnding } from './ending.js';
 import type { Lanes } from './lanes.js';
 import { requestOf } from './request.js';
-import { openSecret } from './secret.js';
 
 const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
@@ -37,11 +35,9 @@ const LANE_FULL = errorBody(
   { retryAfterMs: 1000 },
 );
 
-export interface ExecutionDeps {
+export interface ExecutionDeps extends CredentialDeps {
   snapshots: Snapshots;
   ringOf: (partition: number) => Ring;
-  secrets: SealedSecrets;
-  unwrapper: Unwrapper;
   egress: Egress;
   lanes: Lanes;
   record: (partition: number, event: UsageEvent) => void;
@@ -104,13 +100,9 @@ async function sendOnce(
   request: VendorRequest,
 ): Promise<Exchange | undefined> {
   const { deps, ring, permit, signal } = job;
-  const secret = connection.auth && (await openSecret(deps, job.home, connection.auth.secret));
-  if (secret instanceof UnwrapError) {
-    await close(
-      ring,
-      permit,
-      errorBody('secret_unavailable', `The call was not sent: ${secret.message}. An operator must set it.`),
-    );
+  const credential = await openCredential(deps, connection, { home: job.home, agent: permit.agent, signal });
+  if (credential instanceof NoCredential) {
+    await close(ring, permit, credential.body);
     return undefined;
   }
 
@@ -125,7 +117,7 @@ async function sendOnce(
   }
 
   const sentAt = Date.now();
-  const exchange = await deps.egress.send(connection, request, secret, signal);
+  const exchange = await deps.egress.send(connection, request, credential, signal);
   // This attempt can vouch only for its own bytes.
   const ending =
     exchange.kind === 'not_sent' && fenced.sentBefore

@@ -4,11 +4,10 @@ import type { Breaker, Exchange } from '#libs/egress';
 import { JsonError } from '#libs/json';
 import { UnsendableArguments } from '#libs/openapi';
 import { connectionOf, toolOf } from '#libs/route';
-import { UnwrapError } from '#libs/vault/unwrap';
+import { NoCredential, openCredential } from './credential.js';
 import type { ExecutionDeps } from './dispatch.js';
 import { healthOf } from './ending.js';
 import { requestOf } from './request.js';
-import { openSecret } from './secret.js';
 
 type Report = Pick<OutcomeOf<'errand_done'>, 'answer' | 'fault' | 'retryAfterMs'>;
 
@@ -81,8 +80,8 @@ async function send(
   connection: Connection,
   request: VendorRequest,
 ): Promise<Report> {
-  const secret = connection.auth && (await openSecret(deps, home, connection.auth.secret));
-  if (secret instanceof UnwrapError) return { fault: secret.message };
+  const credential = await openCredential(deps, connection, { home, agent: errand.agent, signal });
+  if (credential instanceof NoCredential) return { fault: credential.message };
   if (errand.purpose === 'resend' && (await deps.ringOf(home.partition).isRevoked(errand)))
     return { fault: 'the key was revoked' };
   if (Date.now() > errand.notAfter) return { fault: 'its time had passed' };
@@ -90,7 +89,7 @@ async function send(
   const passage = breaker.enter();
   if (passage.kind === 'open')
     return { fault: `${connection.name} keeps failing`, retryAfterMs: passage.retryAfterMs };
-  const exchange = await deps.egress.send(connection, request, secret, signal);
+  const exchange = await deps.egress.send(connection, request, credential, signal);
   passage.report(healthOf(exchange));
   return reportOf(exchange);
 }

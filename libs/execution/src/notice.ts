@@ -9,7 +9,7 @@ import type {
   SlackRecipient,
   WebhookRecipient,
 } from '#libs/contracts';
-import type { Answer, Exchange } from '#libs/egress';
+import { type Answer, type Exchange, fixedCredential } from '#libs/egress';
 import { approvalIn, approvalMessage, fanOut, textMessage, webhookBodyOf } from '#libs/notices';
 import { type Plaintext, UnwrapError } from '#libs/vault/unwrap';
 import { signStandardWebhook } from '#libs/webhooks';
@@ -96,9 +96,9 @@ async function callSlack(
 ): Promise<unknown> {
   const { baseUrl, allowPrivate, secret } = to;
   const exchange = await sending.egress.send(
-    { baseUrl, allowPrivate, headers: JSON_BODY, timeoutMs: TIMEOUT_MS, auth: { scheme: 'bearer', secret } },
+    { baseUrl, allowPrivate, headers: JSON_BODY, timeoutMs: TIMEOUT_MS },
     { method: 'POST', target: `/${method}`, headers: {}, body: JSON.stringify(body) },
-    await secretFor(sending, to),
+    fixedCredential({ scheme: 'bearer', secret }, await secretFor(sending, to)),
     sending.signal,
   );
   const { result } = accepted(sending, to, exchange);

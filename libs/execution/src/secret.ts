@@ -1,9 +1,14 @@
 import type { Home, SealedSecrets } from '#libs/contracts';
 import { type Plaintext, UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
 
+export interface SecretDeps {
+  secrets: SealedSecrets;
+  unwrapper: Unwrapper;
+}
+
 /** A workspace's secret, or why it cannot be had. It throws only in an outage. */
 export async function openSecret(
-  { secrets, unwrapper }: { secrets: SealedSecrets; unwrapper: Unwrapper },
+  { secrets, unwrapper }: SecretDeps,
   home: Home,
   name: string,
 ): Promise<Plaintext | UnwrapError> {
