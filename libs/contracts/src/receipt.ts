@@ -47,6 +47,12 @@ export interface EndingFacts {
   errorCode?: string;
   vendorStatus?: number;
   vendorRequestId?: string;
+  /** How the body of a success departs from the spec. It changes nothing else. */
+  schemaMismatch?: string;
+  /** How often dispatch tried to send it, where more than once. */
+  tries?: number;
+  /** How many were followed to the answer. */
+  redirects?: number;
   sentAt?: string;
   endedAt?: string;
   /** Evidence of the effect is sought until then. */

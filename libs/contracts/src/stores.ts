@@ -21,7 +21,8 @@ export type CallState = 'queued' | 'intent' | 'permitted' | 'sending' | 'ended' 
 export type Enqueued = 'queued' | 'revoked' | 'backlog_full' | 'partition_empty' | 'not_written';
 
 export type Fenced =
-  | { kind: 'send'; sentBefore: boolean }
+  /** `leftMs` is the time until the call's deadline. */
+  | { kind: 'send'; sentBefore: boolean; leftMs: number }
   | { kind: 'past_deadline' }
   | { kind: 'revoked' }
   | { kind: 'was_sending' }

@@ -90,6 +90,11 @@ export const Ending = z.looseObject({
   result: Result.optional(),
   /** The vendor's body could not be read, and `result` is the gateway's own account. */
   bodyLost: z.boolean().optional(),
+  /** Where an overlay has narrowed `result`: what the tool's effect reads. */
+  judged: Result.optional(),
+  schemaMismatch: z.string().optional(),
+  tries: z.int().optional(),
+  redirects: z.int().optional(),
   vendorStatus: z.int().optional(),
   vendorRequestId: z.string().optional(),
   sentAt: z.int().optional(),
@@ -123,7 +128,11 @@ export const OutcomeMessage = z.discriminatedUnion('kind', [
     round: z.int(),
     at: z.int(),
     answer: z
-      .looseObject({ status: z.int(), requestId: z.string().optional(), result: Result.optional() })
+      .looseObject({
+        status: z.int(),
+        requestId: z.string().optional(),
+        ...Ending.pick({ result: true, judged: true, schemaMismatch: true }).shape,
+      })
       .optional(),
     retryAfterMs: z.int().optional(),
     /** Why there is no answer, or only part of one. */

@@ -84,5 +84,7 @@ function settledAs(outcome: 'succeeded' | 'failed'): Pick<Receipt, 'outcome' | '
 function endingFactsOf(late: LateAnswerEntry): EndingFacts {
   const { outcome, trust, errorCode, vendorStatus, vendorRequestId, sentAt, endedAt, checkUntil, resent } =
     late;
-  return { outcome, trust, errorCode, vendorStatus, vendorRequestId, sentAt, endedAt, checkUntil, resent };
+  const { schemaMismatch, tries, redirects } = late;
+  const answer = { vendorStatus, vendorRequestId, schemaMismatch, tries, redirects };
+  return { outcome, trust, errorCode, ...answer, sentAt, endedAt, checkUntil, resent };
 }

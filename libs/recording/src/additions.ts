@@ -109,6 +109,9 @@ function endingFactsOf({
   error,
   vendorStatus,
   vendorRequestId,
+  schemaMismatch,
+  tries,
+  redirects,
   sentAt,
   endedAt,
 }: Ending): EndingFacts {
@@ -118,6 +121,9 @@ function endingFactsOf({
     errorCode: error?.code,
     vendorStatus,
     vendorRequestId,
+    schemaMismatch,
+    tries,
+    redirects,
     sentAt: sentAt === undefined ? undefined : timeOf(sentAt),
     endedAt: timeOf(endedAt),
   };

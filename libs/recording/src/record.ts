@@ -57,6 +57,6 @@ async function commitEnding(
     partition,
     addition: addition as Addition & { entry: OutcomeEntry | LateAnswerEntry },
     argumentsText,
-    result: ending.bodyLost ? undefined : ending.result,
+    result: ending.bodyLost ? undefined : (ending.judged ?? ending.result),
   });
 }

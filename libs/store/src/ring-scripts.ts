@@ -53,7 +53,7 @@ if now > tonumber(deadline) then return {'past_deadline'} end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end
 resent = (resent == '1' or (holder and holder ~= attempt)) and 1 or 0
 redis.call('HSET', call, 'state', 'sending', 'attempt', attempt, 'resent', resent, 'sentAt', now)
-return {'send', resent}`,
+return {'send', resent, deadline - now}`,
 );
 
 export const END = new Script(

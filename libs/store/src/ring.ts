@@ -134,12 +134,12 @@ class RedisRing implements Ring {
   }
 
   async fence(call: Call, attempt: Id<'att'>, resendable: boolean): Promise<Fenced> {
-    const [kind, sentBefore] = await this.link.eval<[Fenced['kind'], number?]>(
+    const [kind, sentBefore, leftMs = 0] = await this.link.eval<[Fenced['kind'], number?, number?]>(
       FENCE,
       [this.state(call), this.revoked(call)],
       [attempt, call.keyId, Number(resendable)],
     );
-    return kind === 'send' ? { kind, sentBefore: sentBefore === 1 } : { kind };
+    return kind === 'send' ? { kind, sentBefore: sentBefore === 1, leftMs } : { kind };
   }
 
   async end(outcome: OutcomeOf<'outcome' | 'replay'>, only: EndCondition): Promise<Ended> {

@@ -71,7 +71,7 @@ async function recordResend(
     ...watched,
     partition,
     argumentsText: await argumentsTextOf(deps, done),
-    result,
+    result: answer.judged ?? result,
     addition: {
       entry: {
         format: 1,
@@ -84,6 +84,7 @@ async function recordResend(
         resent: true,
         vendorStatus: answer.status,
         vendorRequestId: answer.requestId,
+        schemaMismatch: answer.schemaMismatch,
         sentAt: receipt.sentAt,
         endedAt: timeOf(at),
       },
