@@ -11,6 +11,7 @@ export {
   type GatewayOptions,
   runCli,
 } from './gateway.js';
+export { Issuer } from './issuer.js';
 export { capturedLog, testLink } from './redis.js';
 export { freePort, scratchFolder, writeFiles } from './scratch.js';
 export { LocalRedis } from './servers.js';
