@@ -15,7 +15,7 @@ const MAY_IMPORT = {
   evidence: [],
   execution: ['async', 'egress', 'json', 'notices', 'openapi', 'route', 'vault', 'webhooks'],
   flow: [],
-  inquiry: ['async', 'authz', 'json'],
+  inquiry: ['async', 'authz', 'json', 'openapi'],
   intake: ['async', 'auth', 'authz', 'flow', 'json', 'llm', 'route'],
   jobs: ['async', 'redis'],
   json: [],

@@ -3,11 +3,10 @@ import { basename, resolve, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { watch } from 'chokidar';
 import { messageOf } from '#libs/contracts';
-import type { Sources } from '#libs/workspace';
+import { pathsOf, type Sources } from '#libs/workspace';
 import { EXIT, Failure } from '../exit.js';
 import { readFolder } from '../folder.js';
 import { note } from '../output.js';
-import { namedIn } from './named.js';
 
 // Longer than the 50 ms in which chokidar reports only a file's first change.
 const QUIET_MS = 150;
@@ -54,13 +53,11 @@ export class FolderWatcher {
   }
 
   private follow(sources: Sources): void {
-    const files = [...Object.keys(sources), ...namedIn(sources, 'spec')].map((file) =>
-      resolve(this.folder, file),
-    );
+    const files = pathsOf(sources).map((file) => resolve(this.folder, file));
     const fresh = files.filter((file) => !this.wanted.includes(file));
     if (fresh.length === 0) return;
     this.wanted.push(...fresh);
-    this.watcher.add([this.folder, ...fresh.map((file) => resolve(file, '..'))]);
+    this.watcher.add([this.folder, ...new Set(fresh.map((file) => resolve(file, '..')))]);
   }
 
   private schedule(afterMs: number): void {

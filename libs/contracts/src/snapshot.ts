@@ -12,6 +12,8 @@ export interface Connection {
   target: 'open_api';
   tier: Tier;
   baseUrl: string;
+  /** The origins that it may reach besides that of `baseUrl`. `https://*.example.com` is any subdomain. */
+  hosts?: string[];
   auth?: ConnectionAuth;
   allowPrivate: boolean;
   timeoutMs: number;
@@ -29,6 +31,12 @@ export interface HttpField {
   /** An OpenAPI style, `tabDelimited` for Swagger's `tsv`, or `json` for a value sent as JSON text. */
   style: string;
   explode: boolean;
+  /** Reserved characters are kept where that is safe. In a path, the value may span segments. */
+  reserved?: boolean;
+  /** In a multipart body, the media types or ranges of its parts. */
+  types?: string[];
+  /** In a multipart body, it takes files: as base64 or an object, or only as an object since a string is text. */
+  file?: 'any' | 'object';
 }
 
 export interface HttpParameter extends HttpField {
@@ -36,10 +44,16 @@ export interface HttpParameter extends HttpField {
   required?: boolean;
 }
 
+export const BODY_ENCODINGS = ['json', 'form', 'multipart', 'text', 'binary'] as const;
+export type BodyEncoding = (typeof BODY_ENCODINGS)[number];
+
 export interface HttpBody {
+  /** Empty for bytes whose type the caller must give. */
   mediaType: string;
   /** JSON where absent. */
-  encoding?: 'json' | 'form' | 'text';
+  encoding?: BodyEncoding;
+  /** The media types or ranges that bytes may be sent as. */
+  types?: string[];
   /** A form's declared fields. The style `auto` repeats the key for a list of scalars and brackets the rest. */
   fields?: HttpField[];
 }
@@ -53,6 +67,10 @@ export interface HttpOperation {
   parameters: HttpParameter[];
   body?: HttpBody;
   accept?: string;
+  /** In place of the connection's `baseUrl`. Its origin is one that the connection allows. */
+  server?: string;
+  /** The shapes of other operations' paths, which no path value may spell. */
+  rivals?: string[];
 }
 
 export interface Tool {

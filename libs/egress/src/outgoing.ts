@@ -7,7 +7,7 @@ export interface Outgoing {
   path: string;
   method: string;
   headers: Record<string, string>;
-  body?: string;
+  body?: string | Uint8Array;
 }
 
 /** These say where a request goes and where it ends, which no argument may decide. */
@@ -24,14 +24,16 @@ const TRANSPORT_HEADERS = new Set([
 /** A connection or a model provider. */
 export type Destination = Pick<Connection, 'baseUrl' | 'headers' | 'allowPrivate' | 'timeoutMs'>;
 
-const baseOf = oncePer(({ baseUrl }: Destination) => {
-  const { origin, pathname, search } = new URL(baseUrl);
+const baseOf = oncePer(({ baseUrl }: Destination) => partsOf(baseUrl));
+
+function partsOf(url: string): { origin: string; prefix: string; query: string } {
+  const { origin, pathname, search } = new URL(url);
   return { origin, prefix: pathname.replace(/\/+$/, ''), query: search.slice(1) };
-});
+}
 
 /** The connection's headers win over the call's. The target is never parsed, which would normalise it. */
 export function outgoingOf(connection: Destination, request: VendorRequest): Outgoing {
-  const { origin, prefix, query } = baseOf(connection);
+  const { origin, prefix, query } = request.server ? partsOf(request.server) : baseOf(connection);
   const headers: Record<string, string> = { 'user-agent': 'counterfoil' };
   for (const [name, value] of Object.entries(request.headers)) {
     if (!TRANSPORT_HEADERS.has(name)) headers[name] = value;

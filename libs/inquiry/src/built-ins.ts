@@ -5,6 +5,7 @@ import { approximate, type JsonObject } from '#libs/json';
 import { inquireAfterApproval } from './approval.js';
 import type { Asker, InquiryDeps } from './inquiry.js';
 import { adviceOnReceipt, inquireAfterReceipt } from './receipt.js';
+import { schemaOfArgument, shownOf, type ShownTool } from './schemas.js';
 import { WAIT_MS_MAX } from './waits.js';
 
 // These only read what is the agent's own, so they need no permit and leave no receipt.
@@ -13,8 +14,13 @@ const WAIT_SECONDS_MAX = WAIT_MS_MAX / 1000;
 
 interface BuiltIn {
   listed: ListedTool;
-  isUsefulIn(snapshot: Snapshot): boolean;
-  answer(deps: InquiryDeps, asker: Asker, args: JsonObject): Promise<object>;
+  isUsefulIn(snapshot: Snapshot, tools: ShownTool[]): boolean;
+  answer(
+    deps: InquiryDeps,
+    asker: Asker,
+    args: JsonObject,
+    tools: ReadonlySet<ShownTool>,
+  ): Promise<object> | object;
 }
 
 const waitSeconds = (fallback: number) =>
@@ -31,6 +37,10 @@ const ReceiptArguments = z.strictObject({
 const ApprovalArguments = z.strictObject({
   approvalId: z.string().describe('The approval id, which starts with apr_.'),
   wait_seconds: waitSeconds(WAIT_SECONDS_MAX),
+});
+const SchemaArguments = z.strictObject({
+  tool: z.string().describe("The tool's name."),
+  argument: z.string().max(1024).default('').describe('Such as body.shipping.address. Leave it out for all.'),
 });
 
 // A vendor's tool has a dot in its identity, and "__" or a digest in its listed name, so none can clash.
@@ -63,15 +73,27 @@ const BUILT_INS: BuiltIn[] = [
       return inquireAfterApproval(deps, asker, approvalId, wait_seconds * 1000);
     },
   },
+  {
+    listed: listing(
+      'get_schema',
+      "Gives the JSON Schema of one argument of a tool, where the tool's own schema says that it is shortened.",
+      SchemaArguments,
+    ),
+    isUsefulIn: (_, tools) => tools.some(({ wholeSchema }) => wholeSchema),
+    answer(_deps, _asker, args, tools) {
+      const { tool, argument } = checked(SchemaArguments, args);
+      return schemaOfArgument(tools, tool, argument);
+    },
+  },
 ];
 
 const listsIn = oncePer((snapshot: Snapshot) =>
   oncePer((agent: Agent): ReadonlySet<ListedTool> => {
-    const tools = visibleTools(snapshot, agent);
-    if (tools.size === 0) return tools;
+    const tools = [...visibleTools(snapshot, agent)].map(shownOf);
+    if (tools.length === 0) return new Set();
     return new Set([
       ...tools,
-      ...BUILT_INS.filter((each) => each.isUsefulIn(snapshot)).map(({ listed }) => listed),
+      ...BUILT_INS.filter((each) => each.isUsefulIn(snapshot, tools)).map(({ listed }) => listed),
     ]);
   }),
 );
@@ -99,7 +121,9 @@ export async function answerBuiltIn(
   { tool, args }: { tool: string; args: JsonObject },
 ): Promise<Result | undefined> {
   const builtIn = BUILT_INS.find(({ listed }) => listed.id === tool && tools.has(listed));
-  return builtIn && { encoding: 'json', body: JSON.stringify(await builtIn.answer(deps, asker, args)) };
+  return (
+    builtIn && { encoding: 'json', body: JSON.stringify(await builtIn.answer(deps, asker, args, tools)) }
+  );
 }
 
 function listing(name: string, description: string, args: z.ZodType): ListedTool {

@@ -2,14 +2,23 @@ import type { JsonSchema } from '#libs/contracts';
 import { isMapping, listOf, mappingOf, Unusable } from './document.js';
 import type { Schemas } from './schemas.js';
 
-const LENGTH_WANTED = 16 * 1024;
+const LENGTH_WANTED = 64 * 1024;
 const LENGTH_MAX = 256 * 1024;
 const INLINE_DEPTH_MAX = 16;
 const INLINE_LENGTH_MAX = 160;
 /** How far down descriptions are kept, tried in turn until the schema is short. `body.amount` is at 2. */
 const DESCRIBED_LEVELS = [Infinity, 4, 3, 2];
 
-const SAME_VALUE = new Set(['allOf', 'anyOf', 'oneOf', 'not', 'if', 'then', 'else', 'dependentSchemas']);
+export const SAME_VALUE = new Set([
+  'allOf',
+  'anyOf',
+  'oneOf',
+  'not',
+  'if',
+  'then',
+  'else',
+  'dependentSchemas',
+]);
 const BY_NAME = new Set(['properties', 'patternProperties', 'dependentSchemas']);
 const DATA = new Set(['enum', 'const', 'default', 'dependentRequired']);
 const ANNOTATIONS = new Set(['description', 'default', 'deprecated']);
@@ -89,7 +98,7 @@ function flatten(schema: JsonSchema): JsonSchema {
   return wrapsOne ? { ...only, ...rest } : schema;
 }
 
-function mapSubschemas(
+export function mapSubschemas(
   schema: JsonSchema,
   change: (child: JsonSchema, keyword: string) => JsonSchema,
 ): JsonSchema {

@@ -1,4 +1,6 @@
 import { unescape } from 'node:querystring';
+import { oncePer } from '#libs/contracts';
+import type { Mend } from './mend.js';
 
 /** A mapping in the document. Nothing about its members is known until they are checked. */
 export type Mapping = Record<string, unknown>;
@@ -6,10 +8,19 @@ export type Mapping = Record<string, unknown>;
 export interface Document {
   root: Mapping;
   version: '2.0' | '3.0' | '3.1';
+  /** The content of another of its files, by the address that the main file would give it. */
+  fileAt: (address: string) => unknown;
 }
 
 /** Why one operation cannot be a tool. The rest of the document is unaffected. */
-export class Unusable extends Error {}
+export class Unusable extends Error {
+  constructor(
+    message: string,
+    readonly mend?: Mend,
+  ) {
+    super(message);
+  }
+}
 
 export const REFERENCE_CHAIN_MAX = 64;
 
@@ -42,20 +53,41 @@ export function quote(text: string): string {
   return JSON.stringify(shorten(text, 120));
 }
 
-/** What a `$ref` points at. Only this document is ever looked in. */
-export function targetOf({ root }: Document, ref: string): unknown {
-  if (!ref.startsWith('#'))
-    throw new Unusable(`$ref ${quote(ref)} is outside the document and is not fetched`);
-  let target: unknown = ref.startsWith('#/') ? root : undefined;
-  for (const token of unescape(ref).split('/').slice(1)) {
+/** Every mapping in a value, once each, however many aliases it has. */
+export function mappingsIn(root: unknown): Mapping[] {
+  const containers = new Set([root]);
+  for (const container of containers) {
+    for (const member of Object.values(typeof container === 'object' && container ? container : {}))
+      if (typeof member === 'object' && member) containers.add(member);
+  }
+  return [...containers].filter(isMapping);
+}
+
+const anchorsIn = oncePer((file: object) => {
+  const anchored = mappingsIn(file).filter((each) => each.$anchor ?? each.$dynamicAnchor);
+  return new Map(anchored.map((each) => [each.$anchor ?? each.$dynamicAnchor, each]));
+});
+
+/** What a `$ref` points at. */
+export function targetOf(document: Document, ref: string, hops = { left: REFERENCE_CHAIN_MAX }): unknown {
+  const address = ref.replace(/#.*/s, '');
+  const [anchor, ...tokens] = unescape(ref.slice(address.length + 1)).split('/');
+  let target = address ? document.fileAt(address) : document.root;
+  if (anchor) target = anchorsIn(mappingOf(target)).get(anchor);
+  // Generators write `#/` for a whole file.
+  for (const token of address && tokens.join() === '' ? [] : tokens) {
     const key = token.replaceAll('~1', '/').replaceAll('~0', '~');
+    // A whole section, such as `components.schemas`, may be kept in another file.
+    while (isMapping(target) && typeof target.$ref === 'string' && !(key in target) && hops.left-- > 0)
+      target = targetOf(document, target.$ref, hops);
     const holder = target;
     target =
       typeof holder === 'object' && holder && Object.hasOwn(holder, key)
         ? (holder as Mapping)[key]
         : undefined;
   }
-  if (target === undefined || target === null) throw new Unusable(`$ref ${quote(ref)} points at nothing`);
+  if (target === undefined || target === null || target === document.root)
+    throw new Unusable(`$ref ${quote(ref)} points at nothing`);
   return target;
 }
 

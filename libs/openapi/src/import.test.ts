@@ -2,10 +2,9 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { argumentProblems } from '#libs/arguments';
 import { listedNameOf } from '#libs/route';
-import { buildRequest, importSpec } from './index.js';
+import { imported } from '../../../test/support/specs.js';
+import { buildRequest } from './index.js';
 
-const imported = (paths, rest = {}) =>
-  importSpec(JSON.stringify({ openapi: '3.0.3', paths, ...rest }), 'a.json');
 const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
 const taking = (schema, type = 'application/json') => ({ requestBody: { content: { [type]: { schema } } } });
 const posting = (schema, schemas = {}, openapi = '3.0.3') =>
@@ -75,7 +74,6 @@ test.each([
   ['/b', 'post', { operationId: 'good' }, /already that of GET "\/a"/],
   ['/b', 'post', { operationId: 'a\u001bb' }, /control character/],
   ['/b', 'post', taking({ type: 'object' }, 'application/xml'), /"application\/xml"/],
-  ['/b', 'post', taking({ type: 'object' }, 'multipart/form-data'), /"multipart\/form-data"/],
   ['/b', 'post', taking(ref('Gone')), /points at nothing/],
   ['/b', 'post', taking({ $ref: '#/constructor' }), /points at nothing/],
   ['/b', 'post', taking({ $ref: 'https://example.com/a.json' }), /is not fetched/],
@@ -134,7 +132,7 @@ describe('schemas', () => {
   });
 
   test('older spellings are converted, and slips and examples are left behind', () => {
-    const old = { minimum: 1, exclusiveMinimum: true, maxLength: '5', required: true, example: ref('Gone') };
+    const old = { minimum: 1, exclusiveMinimum: true, maxLength: 'a', required: true, example: ref('Gone') };
     expect(toolTaking(old).inputSchema.properties.body).toEqual({ exclusiveMinimum: 1 });
   });
 

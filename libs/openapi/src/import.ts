@@ -1,10 +1,14 @@
-import { type HttpOperation, type JsonSchema, type Problem, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
+import {
+  type BodyEncoding,
+  type Connection,
+  type HttpOperation,
+  type JsonSchema,
+  type Problem,
+  TOOL_ID_LENGTH_MAX,
+} from '#libs/contracts';
 import {
   type Document,
-  follow,
   isMapping,
-  listOf,
-  type Mapping,
   mappingOf,
   quote,
   shorten,
@@ -12,13 +16,19 @@ import {
   textOf,
   Unusable,
 } from './document.js';
-import { type Entry, interfaceOf } from './operation.js';
+import { entriesOf, type Entry } from './entries.js';
+import { fileOpener, type ReadFile } from './files.js';
+import { type Mend, overlayFor, suggestedName } from './mend.js';
+import { interfaceOf } from './operation.js';
 import { parseDocument, type Parsed } from './parse.js';
+import { rivalFinder } from './rivals.js';
 import { Schemas } from './schemas.js';
+import { serverChooser } from './servers.js';
 
 export interface ImportedTool {
-  /** The `operationId`. */
+  /** The overlay's name for it, or else its `operationId`. */
   name: string;
+  operationId?: string;
   description: string;
   tags: string[];
   readOnly: boolean;
@@ -32,7 +42,10 @@ export interface SkippedOperation {
   method: string;
   path: string;
   reason: string;
+  /** What to put under the connection so that it is imported, where anything would do. One key a line. */
+  overlay?: string;
   name?: string;
+  operationId?: string;
   line?: number;
 }
 
@@ -43,42 +56,99 @@ export interface ImportedSpec {
   problems: Problem[];
 }
 
-const METHODS = new Set(['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace']);
-const DESCRIPTION_LENGTH_MAX = 1024;
-
-/** One tool for each path and method of a Swagger 2 or OpenAPI 3 document, in its order. Does no I/O. */
-export function importSpec(text: string, file: string): ImportedSpec {
-  const parsed = parseDocument(text, file);
-  if ('message' in parsed) return { tools: [], skipped: [], problems: [parsed] };
-  const document = documentOf(parsed, file);
-  if ('message' in document) return { tools: [], skipped: [], problems: [document] };
-
-  const imported: ImportedSpec = { tools: [], skipped: [], problems: [] };
-  const toolOf = toolMaker(document);
-  const attempt = (method: string, path: string, name: string, step: () => void): void => {
-    try {
-      step();
-    } catch (error) {
-      if (!(error instanceof Unusable)) throw error;
-      const place = parsed.placeOf('paths', path, method.toLowerCase());
-      imported.skipped.push({ method, path, reason: error.message, ...(name && { name }), line: place.line });
-    }
-  };
-
-  for (const [path, declared] of Object.entries(mappingOf(document.root.paths))) {
-    if (path.startsWith('x-')) continue;
-    attempt('*', path, '', () => {
-      const item = follow(document, declared);
-      for (const key of Object.keys(item).filter((each) => METHODS.has(each))) {
-        const entry = { method: key.toUpperCase(), path, item, operation: mappingOf(item[key]) };
-        attempt(entry.method, path, nameOf(entry.operation), () => imported.tools.push(toolOf(entry)));
-      }
-    });
-  }
-  return imported;
+/** What an overlay must say before a tool is made. An operation that is left out is not listed as skipped. */
+export interface OperationOverlay {
+  name?: string;
+  bodyEncoding?: BodyEncoding;
+  leftOut?: boolean;
 }
 
-function documentOf({ root, placeOf }: Parsed, file: string): Document | Problem {
+export interface ImportOptions {
+  /** With no `baseUrl`, the document's own server is taken for it. */
+  connection?: Partial<Pick<Connection, 'baseUrl' | 'hosts' | 'headers'>>;
+  /** The declared headers that may be arguments: names, and prefixes that end in `*`. */
+  allowHeaders?: string[];
+  /** Called once for each operation, in order. */
+  overlayOf?: (operation: {
+    operationId?: string;
+    method: string;
+    path: string;
+    tags: string[];
+  }) => OperationOverlay | undefined;
+}
+
+const DESCRIPTION_LENGTH_MAX = 1024;
+const MENDS_MAX = 16;
+
+/** One tool for each path and method of a Swagger 2 or OpenAPI 3 document in one file, in its order. */
+export function importSpec(text: string, file: string, options?: ImportOptions): ImportedSpec {
+  return importerOf(text, file, () => ({ fault: 'there is no such file' }))(options);
+}
+
+/** Parses once, for any number of connections. Does no I/O of its own. */
+export function importerOf(
+  text: string,
+  file: string,
+  read: ReadFile,
+): (options?: ImportOptions) => ImportedSpec {
+  const parsed = parseDocument(text, file);
+  if ('message' in parsed) return () => ({ tools: [], skipped: [], problems: [parsed] });
+  const document = documentOf(parsed, file, read);
+  if ('message' in document) return () => ({ tools: [], skipped: [], problems: [document] });
+  const entries = entriesOf(document);
+  const schemas = new Schemas(document);
+
+  return (options = {}) => {
+    const imported: ImportedSpec = { tools: [], skipped: [], problems: [] };
+    const toolOf = toolMaker(document, schemas, entries, options);
+    for (const entry of entries) {
+      const { method, path, operationId, operation } = entry;
+      const overlay = options.overlayOf?.({ operationId, method, path, tags: stringsOf(operation.tags) });
+      if (overlay?.leftOut) continue;
+      const made = mended((mend) => toolOf(entry, { ...overlay, ...mend }));
+      if (!('reason' in made)) {
+        imported.tools.push(made);
+        continue;
+      }
+      const { reason, mend } = made;
+      const name = overlay?.name ?? operationId;
+      const isUnique = (id: string): boolean =>
+        entries.every((each) => each === entry || each.operationId !== id);
+      const key =
+        mend && operationId && !mend.name && isUnique(operationId) ? operationId : `${method} ${path}`;
+      imported.skipped.push({
+        method,
+        path,
+        reason,
+        ...(mend && { overlay: overlayFor(key, mend) }),
+        ...(name && { name }),
+        ...(operationId && { operationId }),
+        line: parsed.placeOf('paths', path, method.toLowerCase()).line,
+      });
+    }
+    return imported;
+  };
+}
+
+/** The tool, or why there is none. A mend is offered only once it has been seen to give a tool. */
+function mended(make: (mend: Mend) => ImportedTool): ImportedTool | { reason: string; mend?: Mend } {
+  const reasons = new Set<string>();
+  let mend: Mend = {};
+  for (let tries = 0; tries < MENDS_MAX; tries++) {
+    try {
+      const tool = make(mend);
+      return tries === 0 ? tool : { reason: [...reasons].join('; '), mend };
+    } catch (error) {
+      if (!(error instanceof Unusable)) throw error;
+      reasons.add(error.message);
+      if (!error.mend) break;
+      mend = { ...mend, ...error.mend };
+    }
+  }
+  return { reason: [...reasons].join('; ') };
+}
+
+function documentOf({ root, placeOf }: Parsed, file: string, read: ReadFile): Document | Problem {
   const problem = (key: string, message: string): Problem => ({ file, ...placeOf(key), message });
   const key = isMapping(root) && 'swagger' in root ? 'swagger' : 'openapi';
   const declared = mappingOf(root)[key];
@@ -93,52 +163,73 @@ function documentOf({ root, placeOf }: Parsed, file: string): Document | Problem
   if (!isMapping(root.paths ?? (version === '3.1' ? {} : undefined))) {
     return problem('paths', '"paths" must be a mapping from each path to its operations');
   }
-  return { root, version };
+  return { root, version, fileAt: fileOpener(root, file, read) };
 }
 
-function toolMaker(document: Document): (entry: Entry) => ImportedTool {
-  const schemas = new Schemas(document);
-  const owners = new Map<string, Entry>();
-  let servers = serversOf(document.root.servers);
+function toolMaker(
+  document: Document,
+  schemas: Schemas,
+  entries: Entry[],
+  { connection: { baseUrl, hosts = [], headers = {} } = {}, allowHeaders = ['*'] }: ImportOptions,
+): (entry: Entry, settings: Mend) => ImportedTool {
+  const claimName = nameKeeper(entries);
+  const serverOf = serverChooser(document, entries, baseUrl);
+  const rivalsOf = rivalFinder(entries);
 
-  return (entry) => {
-    const { method, item, operation } = entry;
-    const name = nameOf(operation);
-    if (!name) throw new Unusable('it has no operationId');
-    if (name.length >= TOOL_ID_LENGTH_MAX || /[\p{Cc}\p{Cs}]/u.test(name)) {
-      throw new Unusable(
-        `its operationId has ${TOOL_ID_LENGTH_MAX} characters or more, or a control character`,
-      );
-    }
-    const owner = owners.get(name);
-    if (owner) throw new Unusable(`its operationId is already that of ${owner.method} ${quote(owner.path)}`);
-    owners.set(name, entry);
+  return (entry, settings) => {
+    const { method, operationId, fault } = entry;
+    if (fault) throw new Unusable(fault);
+    const name = claimName(entry, settings.name ?? operationId);
     if (method === 'TRACE') throw new Unusable('a TRACE request would echo the credential');
-
-    const own = serversOf(listOf(operation.servers).length > 0 ? operation.servers : item.servers);
-    // Some documents name their one server on every path, and nowhere else.
-    if (servers.length === 0 && owners.size === 1) servers = own;
-    if (own[0] !== undefined && !own.some((url) => servers.includes(url) || (!url && servers.length === 0))) {
-      throw new Unusable(`it is on another server than the document's: ${quote(own[0] || '/')}`);
-    }
-
+    const server = serverOf(entry, hosts.concat(settings.host ?? []));
+    const allowed = (settings.allowHeaders ?? allowHeaders).map((each) => each.toLowerCase());
+    const { inputSchema, operation } = interfaceOf(document, schemas, entry, {
+      headers: { allowed, fixed: Object.keys(headers) },
+      bodyEncoding: settings.bodyEncoding,
+    });
+    const rivals = rivalsOf(operation);
+    const destructive = isDestructive(entry);
     return {
       name,
+      ...(operationId && { operationId }),
       description: descriptionOf(entry),
-      tags: stringsOf(operation.tags),
-      readOnly: method === 'GET' || method === 'HEAD',
-      destructive: method === 'DELETE' || operation['x-destructive'] === true,
-      ...interfaceOf(document, schemas, entry),
+      tags: stringsOf(entry.operation.tags),
+      readOnly: !destructive && (method === 'GET' || method === 'HEAD'),
+      destructive,
+      inputSchema,
+      operation: { ...operation, ...(server && { server }), ...(rivals.length > 0 && { rivals }) },
     };
   };
 }
 
-function nameOf({ operationId }: Mapping): string {
-  return typeof operationId === 'number' ? String(operationId) : textOf(operationId);
+/** The first operation to ask for a name keeps it, even if it is skipped: mending it must not rename another. */
+function nameKeeper(entries: Entry[]): (entry: Entry, name: string | undefined) => string {
+  const owners = new Map<string, Entry>();
+  const taken = new Set(entries.map(({ operationId }) => operationId));
+  return (entry, name) => {
+    const refusal = (reason: string): Unusable => {
+      const free = suggestedName(entry.method, entry.path, (each) => taken.has(each) || owners.has(each));
+      return new Unusable(reason, { name: free });
+    };
+    if (!name) throw refusal('it has no operationId');
+    const what = name === entry.operationId ? 'operationId' : 'name';
+    if (name.length >= TOOL_ID_LENGTH_MAX || /[\p{Cc}\p{Cs}]/u.test(name))
+      throw refusal(`its ${what} has ${TOOL_ID_LENGTH_MAX} characters or more, or a control character`);
+    const owner = owners.get(name) ?? entry;
+    if (owner !== entry) throw refusal(`its ${what} is already that of ${owner.method} ${quote(owner.path)}`);
+    owners.set(name, entry);
+    return name;
+  };
 }
 
-function serversOf(servers: unknown): string[] {
-  return listOf(servers).map((server) => textOf(mappingOf(server).url).replace(/\/$/, ''));
+// A document may mark an operation as destructive, but never as safe.
+function isDestructive({ method, operation }: Entry): boolean {
+  const hints = [operation['x-mcp'], mappingOf(operation['x-mcp']).annotations, operation['x-speakeasy-mcp']];
+  return (
+    method === 'DELETE' ||
+    operation['x-destructive'] === true ||
+    hints.some((each) => mappingOf(each).destructiveHint === true)
+  );
 }
 
 function descriptionOf({ method, path, item, operation }: Entry): string {

@@ -1,3 +1,13 @@
-export { type ImportedSpec, type ImportedTool, importSpec, type SkippedOperation } from './import.js';
+export { abridged, listedSchemaOf } from './abridge.js';
+export { filesNamedIn, type ReadFile } from './files.js';
+export {
+  type ImportedSpec,
+  type ImportedTool,
+  importerOf,
+  type ImportOptions,
+  importSpec,
+  type OperationOverlay,
+  type SkippedOperation,
+} from './import.js';
 export { buildRequest } from './request.js';
 export { UnsendableArguments } from './styles.js';

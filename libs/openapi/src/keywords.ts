@@ -20,6 +20,8 @@ export function plainKeywordsOf(source: Mapping): JsonSchema {
   const description = textOf(source.description);
   if (description) schema.description = shorten(description, DESCRIPTION_LENGTH_MAX);
   if (textOf(source.format)) schema.format = source.format;
+  if (source.contentEncoding === 'base64') schema.contentEncoding = 'base64';
+  if (textOf(source.contentMediaType)) schema.contentMediaType = source.contentMediaType;
   if (source.deprecated === true) schema.deprecated = true;
   if (source.uniqueItems === true) schema.uniqueItems = true;
 

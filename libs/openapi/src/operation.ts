@@ -1,21 +1,15 @@
-import type { HttpOperation, JsonSchema } from '#libs/contracts';
+import type { BodyEncoding, HttpOperation, JsonSchema } from '#libs/contracts';
 import { type Body, bodyOf } from './body.js';
 import { bundle } from './bundle.js';
 import { type Document, follow, type Mapping, mappingOf, stringsOf, Unusable } from './document.js';
+import type { Entry } from './entries.js';
+import type { HeaderRules } from './headers.js';
 import { plainKeywordsOf } from './keywords.js';
 import { essenceOf, isJson, isSendable } from './media.js';
-import { declaredParameters, exposedParameters, type Parameter } from './parameters.js';
+import { declaredParameters, exposedParameters, type Parameter, withoutKeys } from './parameters.js';
 import type { Schemas } from './schemas.js';
 import { upgradeInputs } from './swagger.js';
 import { templateOf } from './template.js';
-
-/** One method of one path. */
-export interface Entry {
-  method: string;
-  path: string;
-  item: Mapping;
-  operation: Mapping;
-}
 
 interface Member {
   name: string;
@@ -28,14 +22,19 @@ export function interfaceOf(
   document: Document,
   schemas: Schemas,
   { method, path, item, operation }: Entry,
+  { headers, bodyEncoding }: { headers: HeaderRules; bodyEncoding?: BodyEncoding },
 ): { inputSchema: JsonSchema; operation: HttpOperation } {
   const declared = declaredParameters(document, item, operation);
   const inputs =
     document.version === '2.0'
       ? upgradeInputs(declared, operation.consumes ?? document.root.consumes)
       : { parameters: declared, requestBody: operation.requestBody };
-  const parameters = exposedParameters(inputs.parameters, templateOf(path));
-  const body = bodyOf(document, method, inputs.requestBody);
+  const parameters = exposedParameters(
+    withoutKeys(document, operation, inputs.parameters),
+    templateOf(path),
+    headers,
+  );
+  const body = bodyOf(document, method, inputs.requestBody, bodyEncoding);
   const accept = acceptOf(document, operation);
   return {
     inputSchema: bundle(argumentsSchemaOf(schemas, parameters, body), schemas),

@@ -1,4 +1,4 @@
-import type { HttpParameter } from '#libs/contracts';
+import type { HttpField, HttpParameter } from '#libs/contracts';
 import {
   type Document,
   follow,
@@ -6,9 +6,11 @@ import {
   type Mapping,
   mappingOf,
   quote,
+  targetOf,
   textOf,
   Unusable,
 } from './document.js';
+import { type HeaderRules, isArgumentHeader } from './headers.js';
 import { isJson } from './media.js';
 import type { Template } from './template.js';
 
@@ -26,36 +28,14 @@ const STYLES = {
   header: ['simple', ...DELIMITED],
 } as const;
 
-/** Headers that carry the credential, frame the message, or would make it another operation. */
-const WITHHELD_HEADERS = new Set([
-  'accept',
-  'accept-encoding',
-  'authorization',
-  'connection',
-  'content-encoding',
-  'content-length',
-  'content-type',
-  'cookie',
-  'expect',
-  'host',
-  'http2-settings',
-  'keep-alive',
-  'proxy-authenticate',
-  'proxy-authorization',
-  'proxy-connection',
-  'te',
-  'trailer',
-  'transfer-encoding',
-  'upgrade',
-  'x-http-method',
-  'x-http-method-override',
-  'x-method-override',
-]);
-
 /** The path item's parameters and the operation's, the latter winning, with references followed. */
 export function declaredParameters(document: Document, item: Mapping, operation: Mapping): Mapping[] {
   const declared = new Map<string, Mapping>();
-  for (const each of [...listOf(item.parameters), ...listOf(operation.parameters)]) {
+  const listed = ({ parameters }: Mapping): unknown[] => {
+    const { $ref } = mappingOf(parameters);
+    return listOf(typeof $ref === 'string' ? targetOf(document, $ref) : parameters);
+  };
+  for (const each of [...listed(item), ...listed(operation)]) {
     const parameter = follow(document, each);
     const name = textOf(parameter.name);
     if (!name || !name.isWellFormed()) throw new Unusable('a parameter has no usable name');
@@ -67,15 +47,47 @@ export function declaredParameters(document: Document, item: Mapping, operation:
   return [...declared.values()];
 }
 
-/** The parameters that an agent may fill. A place in the path that nothing declares takes a string. */
-export function exposedParameters(declared: Mapping[], template: Template): Parameter[] {
-  const undeclared = template.names
-    .filter((name) => !declared.some((each) => each.in === 'path' && textOf(each.name) === name))
-    .map((name) => ({ name, in: 'path', schema: { type: 'string' } }));
-  return [...undeclared, ...declared].filter((each) => isExposed(each, template)).map(parameterOf);
+/** Leaves out the parameters that only repeat one of the operation's API keys. */
+export function withoutKeys(document: Document, operation: Mapping, declared: Mapping[]): Mapping[] {
+  const { security, securityDefinitions, components } = document.root;
+  const schemes = mappingOf(securityDefinitions ?? mappingOf(components).securitySchemes);
+  const placeOf = (each: Mapping): string => `${textOf(each.in)} ${textOf(each.name)}`.toLowerCase();
+  const keys = listOf(operation.security ?? security)
+    .flatMap((requirement) => Object.keys(mappingOf(requirement)))
+    .map((name) => mappingOf(schemes[name]))
+    .filter(({ type }) => type === 'apiKey')
+    .map(placeOf);
+  return declared.filter((each) => !keys.includes(placeOf(each)));
 }
 
-function isExposed(parameter: Mapping, template: Template): boolean {
+/** The parameters that an agent may fill. A place in the path that nothing declares takes a string. */
+export function exposedParameters(
+  declared: Mapping[],
+  template: Template,
+  headers: HeaderRules,
+): Parameter[] {
+  const placed = declared.map((each) => placedIn(template, each));
+  const lacking = (place: string, names: string[]): Mapping[] =>
+    names
+      .filter((name) => !placed.some((each) => each.in === place && textOf(each.name) === name))
+      .map((name) => placedIn(template, { name, in: place, required: true, schema: { type: 'string' } }));
+  return [...lacking('path', template.names), ...lacking('query', [...template.inQuery.values()]), ...placed]
+    .filter((each) => isExposed(each, template, headers))
+    .map(parameterOf);
+}
+
+/** A path parameter as the template has it, which may be in its query or over several segments. */
+function placedIn({ names, spanning, inQuery }: Template, parameter: Mapping): Mapping {
+  if (parameter.in !== 'path') return parameter;
+  const written = textOf(parameter.name);
+  const name = names.includes(written) ? written : written.replace(/^[+*]+|[+*]$|=.*/g, '');
+  if (!names.includes(name) && inQuery.has(name))
+    return { ...parameter, name: inQuery.get(name), in: 'query', required: true };
+  const spans = spanning.includes(name) || parameter['x-ms-skip-url-encoding'] === true;
+  return { ...parameter, name, ...(spans && { allowReserved: true }) };
+}
+
+function isExposed(parameter: Mapping, template: Template, headers: HeaderRules): boolean {
   const name = textOf(parameter.name);
   switch (parameter.in) {
     case 'path':
@@ -83,8 +95,7 @@ function isExposed(parameter: Mapping, template: Template): boolean {
     case 'query':
       return !template.fixedNames.includes(name);
     case 'header':
-      if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Unusable(`${quote(name)} cannot be a header's name`);
-      return !WITHHELD_HEADERS.has(name.toLowerCase());
+      return isArgumentHeader(name, parameter.required === true, headers);
     case 'cookie':
       return false;
     default:
@@ -98,23 +109,26 @@ function parameterOf(parameter: Mapping): Parameter {
   const name = textOf(parameter.name);
   const place = parameter.in as HttpParameter['in'];
   const [mediaType, content] = Object.entries(mappingOf(parameter.content))[0] ?? [];
-  const { style, explode } =
+  const style =
     mediaType && isJson(mediaType) ? { style: 'json', explode: false } : styleOf(name, parameter, place);
   return {
-    wire: { name, in: place, style, explode, required: place === 'path' || parameter.required === true },
+    wire: { name, in: place, ...style, required: place === 'path' || parameter.required === true },
     schema: parameter.schema ?? mappingOf(content).schema,
     description: textOf(parameter.description),
   };
 }
 
-export function styleOf(
-  name: string,
-  source: Mapping,
-  place: HttpParameter['in'],
-): { style: string; explode: boolean } {
+export function styleOf(name: string, source: Mapping, place: HttpParameter['in']): Omit<HttpField, 'name'> {
   const known: readonly string[] = STYLES[place];
-  const style = textOf(source.style) || STYLES[place][0];
+  const written = textOf(source.style);
+  // Documents mix up `form` and `simple`, which both join with commas.
+  const isMixedUp = !known.includes(written) && ['form', 'simple', 'commaDelimited'].includes(written);
+  const style = !written || isMixedUp ? STYLES[place][0] : written;
   if (!known.includes(style))
     throw new Unusable(`${quote(name)} cannot be sent in the style ${quote(style)}`);
-  return { style, explode: typeof source.explode === 'boolean' ? source.explode : style === 'form' };
+  return {
+    style,
+    explode: typeof source.explode === 'boolean' ? source.explode : style === 'form' && !isMixedUp,
+    ...(source.allowReserved === true && place !== 'header' && { reserved: true }),
+  };
 }

@@ -36,7 +36,9 @@ test('YAML takes merges, and keeps dates and "no" as text', () => {
     ['listLorries', 'Two\nlines'],
   ]);
   expect(tools[1].inputSchema.properties.query.properties.since.enum).toEqual(['2024-01-01', 'no', '1.5']);
-  expect(skipped).toEqual([{ method: 'POST', path: '/vans', reason: 'it has no operationId', line: 12 }]);
+  expect(skipped).toMatchObject([
+    { method: 'POST', path: '/vans', reason: 'it has no operationId', line: 12 },
+  ]);
 });
 
 test.each(['a.json', 'a.yaml', 'spec'])('JSON is read from a file called %s', (file) => {

@@ -8,6 +8,9 @@ import {
   type VendorRequest,
 } from '#libs/contracts';
 import { isJsonObject, type Json, type JsonObject, stringifyJson } from '#libs/json';
+import { bytesOf } from './bytes.js';
+import { multipartBody, partsOf } from './multipart.js';
+import { reachesRival } from './rivals.js';
 import {
   encode,
   headerText,
@@ -23,7 +26,7 @@ import { templateOf } from './template.js';
 const PARAMETER_LENGTH_MAX = 64 * 1024;
 const FORM_LENGTH_MAX = 3 * REQUEST_BYTES_MAX;
 /** Some servers and proxies decode a slash or a backslash, and drop `;…`, before they resolve dot segments. */
-const DOT_SEGMENT = /(^|%2f|%5c)(\.|%2e){1,2}($|%2f|%5c|%3b|;)/i;
+const DOT_SEGMENT = /(^|\/|%2f|%5c)(\.|%2e){1,2}($|\/|%2f|%5c|%3b|;)/i;
 
 const planOf = oncePer((operation: HttpOperation) => {
   const template = templateOf(operation.path);
@@ -44,13 +47,17 @@ type Plan = ReturnType<typeof planOf>;
 export function buildRequest(operation: HttpOperation, args: JsonObject): VendorRequest {
   const plan = planOf(operation);
   const path = pathOf(plan, args);
+  if (operation.rivals && reachesRival(path, operation.rivals))
+    throw new UnsendableArguments('path', "has a value that would make this another operation's path");
   const query = queryOf(plan, args);
   const headers = headersOf(plan, args);
   if (operation.accept) headers.accept = operation.accept;
-  const request = { method: operation.method, target: query ? `${path}?${query}` : path, headers };
+  const { method, server } = operation;
+  const request = { method, ...(server && { server }), target: query ? `${path}?${query}` : path, headers };
   if (!operation.body || args.body === undefined) return request;
-  headers['content-type'] = operation.body.mediaType;
-  return { ...request, body: bodyText(operation.body, args.body) };
+  const { mediaType, body } = payloadOf(operation.body, args.body);
+  headers['content-type'] = mediaType;
+  return { ...request, body };
 }
 
 /** A null parameter is left out, as in RFC 6570. */
@@ -89,7 +96,14 @@ function queryOf({ template, query, queryNames }: Plan, args: JsonObject): strin
     // A required filter that vanished could widen the call to everything.
     if (pairs.length === 0 && parameter.required)
       throw new UnsendableArguments(argument, 'must not be empty');
-    if (spreads(parameter, value)) claim(pairs, parameter.name, queryNames, owners, argument);
+    if (spreads(parameter, value))
+      claim(
+        pairs.map(([name]) => name),
+        parameter.name,
+        queryNames,
+        owners,
+        argument,
+      );
     if (pairs.length > 0) parts.push(pairsText(pairs, argument, PARAMETER_LENGTH_MAX));
   }
   return parts.join('&');
@@ -106,31 +120,60 @@ function headersOf({ header }: Plan, args: JsonObject): Record<string, string> {
   return headers;
 }
 
-function bodyText({ encoding = 'json', fields = [] }: HttpBody, value: Json): string {
-  if (encoding === 'json') return stringifyJson(value);
-  if (encoding === 'form') return formText(fields, value);
-  if (typeof value !== 'string') throw new UnsendableArguments('body', 'must be a string');
-  return wellFormed(value, 'body');
+function payloadOf(
+  { mediaType, encoding = 'json', fields = [], types = [] }: HttpBody,
+  value: Json,
+): { mediaType: string; body: string | Buffer } {
+  switch (encoding) {
+    case 'json':
+      return { mediaType, body: stringifyJson(value) };
+    case 'form':
+      return { mediaType, body: formText(fields, value) };
+    case 'multipart': {
+      const parts = membersOf(fields, value, partsOf, ({ name }) => name);
+      const { boundary, body } = multipartBody(parts.flatMap(({ pieces }) => pieces));
+      return { mediaType: `${mediaType}; boundary=${boundary}`, body };
+    }
+    case 'text':
+      if (typeof value !== 'string') throw new UnsendableArguments('body', 'must be a string');
+      return { mediaType, body: wellFormed(value, 'body') };
+    case 'binary': {
+      const bytes = bytesOf(value, types, mediaType || undefined, 'body');
+      return { mediaType: bytes.mediaType, body: bytes.data };
+    }
+  }
 }
 
 function formText(fields: HttpField[], body: Json): string {
-  if (!isJsonObject(body)) throw new UnsendableArguments('body', 'must be an object');
-  const declared = new Set(fields.map(({ name }) => stemOf(name)));
-  const owners = new Map<string, string>();
   const parts: string[] = [];
   let room = FORM_LENGTH_MAX;
-  for (const [name, value] of Object.entries(body)) {
-    const argument = `body.${name}`;
-    const field = fields.find((each) => each.name === name);
-    const pairs = pairsOf(field ?? { name, style: 'auto', explode: true }, value, argument);
-    if (!field) claim([[name, '']], undefined, declared, owners, argument);
-    else if (spreads(field, value)) claim(pairs, name, declared, owners, argument);
-    if (pairs.length === 0) continue;
-    const text = pairsText(pairs, argument, room);
+  for (const { argument, pieces } of membersOf(fields, body, pairsOf, ([name]) => name)) {
+    if (pieces.length === 0) continue;
+    const text = pairsText(pieces, argument, room);
     room -= text.length;
     parts.push(text);
   }
   return parts.join('&');
+}
+
+/** Each member of a form or a multipart body, in the pieces that `split` makes of it. */
+function membersOf<Piece>(
+  fields: HttpField[],
+  body: Json,
+  split: (field: HttpField, value: Json, argument: string) => Piece[],
+  nameOf: (piece: Piece) => string,
+): { argument: string; pieces: Piece[] }[] {
+  if (!isJsonObject(body)) throw new UnsendableArguments('body', 'must be an object');
+  const declared = new Set(fields.map(({ name }) => stemOf(name)));
+  const owners = new Map<string, string>();
+  return Object.entries(body).map(([name, value]) => {
+    const argument = `body.${name}`;
+    const field = fields.find((each) => each.name === name);
+    const pieces = split(field ?? { name, style: 'auto', explode: true }, value, argument);
+    if (!field) claim([name], undefined, declared, owners, argument);
+    else if (spreads(field, value)) claim(pieces.map(nameOf), name, declared, owners, argument);
+    return { argument, pieces };
+  });
 }
 
 /** Whether the caller's own keys become names in the request. */
@@ -140,13 +183,13 @@ function spreads({ style, explode }: HttpField, value: Json): boolean {
 
 // Names that the caller chose must not land on a name that policy would look for somewhere else.
 function claim(
-  pairs: Pair[],
+  names: string[],
   own: string | undefined,
   declared: Set<string>,
   owners: Map<string, string>,
   argument: string,
 ): void {
-  for (const [name] of pairs) {
+  for (const name of names) {
     const stem = stemOf(name);
     const isDeclared = declared.has(stem) && (own === undefined || stem !== stemOf(own));
     if (isDeclared || (owners.get(stem) ?? argument) !== argument) {

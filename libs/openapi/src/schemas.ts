@@ -33,14 +33,18 @@ const MEMBER_KEYWORDS = [
   'unevaluatedItems',
 ];
 
-/** Turns one document's schemas into JSON Schema 2020-12 for requests. Each `$ref` is left as the document's. */
+/** Turns one document's schemas into JSON Schema 2020-12. Each `$ref` is left as the document's. */
 export class Schemas {
   private readonly definitions = new Map<string, JsonSchema>();
   /** Counts the constraints left out. Under `not`, `if` or `oneOf`, a looser schema would refuse good values. */
   private omissions = 0;
   private nesting = 0;
 
-  constructor(private readonly document: Document) {}
+  /** `unsent` marks the properties that do not travel in this direction. */
+  constructor(
+    private readonly document: Document,
+    private readonly unsent: 'readOnly' | 'writeOnly' = 'readOnly',
+  ) {}
 
   definitionOf(ref: string, chain: string[] = []): JsonSchema {
     let definition = this.definitions.get(ref);
@@ -94,7 +98,7 @@ export class Schemas {
 
   private readOnlyNamesOf(source: Mapping): string[] {
     if (!source.properties && !source.allOf && !source.required) return [];
-    const marked = (schema: unknown): boolean => follow(this.document, schema).readOnly === true;
+    const marked = (schema: unknown): boolean => follow(this.document, schema)[this.unsent] === true;
     return propertiesOf(this.document, source, ['allOf'])
       .filter(([, property]) => marked(property) || listOf(mappingOf(property).allOf).some(marked))
       .map(([name]) => name);

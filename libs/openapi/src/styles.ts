@@ -18,6 +18,11 @@ const DELIMITERS = new Map([
   ['tabDelimited', '\t'],
 ]);
 
+// Under `allowReserved`. What would end the value, or be decoded to another, is still encoded: & # + ; and %.
+const KEPT_IN_PATH = /%2F/g;
+const KEPT_IN_LIST = /%(24|2F|3A|3F|40|5B|5D)/g;
+const KEPT_IN_QUERY = /%(24|2C|2F|3A|3D|3F|40|5B|5D)/g;
+
 export function wellFormed(text: string, argument: string): string {
   if (!text.isWellFormed()) throw new UnsendableArguments(argument, 'holds half of a surrogate pair');
   return text;
@@ -27,9 +32,18 @@ export function encode(text: string, argument: string): string {
   return encodeURIComponent(wellFormed(text, argument));
 }
 
+/** Encodes a value, but for the characters that its field may keep. */
+function encoderFor({ reserved }: HttpField, kept: RegExp, argument: string): (text: string) => string {
+  return (text) =>
+    reserved ? encode(text, argument).replace(kept, decodeURIComponent) : encode(text, argument);
+}
+
 /** The text of a path parameter, encoded. */
 export function pathText(field: HttpField, value: Json, argument: string): string {
-  const items = itemsOf(field, value, argument, (text) => encode(text, argument));
+  const items = itemsOf(field, value, argument, encoderFor(field, KEPT_IN_PATH, argument));
+  // Servers merge doubled slashes, and would act on another value than the one that policy saw.
+  if (items.some((item) => item.startsWith('/') || item.includes('//')))
+    throw new UnsendableArguments(argument, 'must not start with a slash, or hold two in a row');
   if (items.every((item) => item === '')) throw new UnsendableArguments(argument, 'must not be empty');
   if (field.style === 'label')
     return `.${joinApart(items, field.explode && isContainer(value) ? '.' : ',', argument)}`;
@@ -56,24 +70,25 @@ export function headerText(field: HttpField, value: Json, argument: string): str
 /** The pairs of a query parameter or a form's field. */
 export function pairsOf(field: HttpField, value: Json, argument: string): Pair[] {
   const { name, style, explode } = field;
-  const scalar = (item: Json): string => encode(scalarText(item, argument), argument);
+  const escape = encoderFor(field, explode || !isContainer(value) ? KEPT_IN_QUERY : KEPT_IN_LIST, argument);
+  const scalar = (item: Json): string => escape(scalarText(item, argument));
   if (style === 'json') return [[name, encode(stringifyJson(value), argument)]];
   if (!isContainer(value)) return [[name, scalar(value)]];
   const nests = style === 'auto' && (!Array.isArray(value) || value.some(isContainer));
-  if (style === 'deepObject' || nests) return bracketed(name, value, argument);
+  if (style === 'deepObject' || nests) return bracketed(name, value, scalar, argument);
   if (explode) {
     if (Array.isArray(value)) return value.map((item) => [name, scalar(item)]);
     return Object.entries(value).map(([key, item]) => [key, scalar(item)]);
   }
-  const items = itemsOf(field, value, argument, (text) => encode(text, argument));
+  const items = itemsOf(field, value, argument, escape);
   return items.length > 0 ? [[name, joinEncoded(field, items, argument)]] : [];
 }
 
-function bracketed(name: string, value: Json, argument: string): Pair[] {
+function bracketed(name: string, value: Json, scalar: (item: Json) => string, argument: string): Pair[] {
   const pairs: Pair[] = [];
   const add = (prefix: string, item: Json): void => {
     if (!isContainer(item)) {
-      pairs.push([prefix, encode(scalarText(item, argument), argument)]);
+      pairs.push([prefix, scalar(item)]);
       return;
     }
     for (const [key, member] of Object.entries(item)) {
@@ -116,7 +131,7 @@ function joinApart(items: string[], delimiter: string, argument: string): string
   return items.join(delimiter);
 }
 
-function isContainer(value: Json): value is Json[] | Record<string, Json> {
+export function isContainer(value: Json): value is Json[] | Record<string, Json> {
   return Array.isArray(value) || isJsonObject(value);
 }
 

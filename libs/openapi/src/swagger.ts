@@ -1,5 +1,5 @@
 import { type Mapping, mappingOf, stringsOf, textOf } from './document.js';
-import { essenceOf, FORM } from './media.js';
+import { essenceOf, FORM, MULTIPART } from './media.js';
 
 const STYLES = new Map([
   ['ssv', 'spaceDelimited'],
@@ -30,9 +30,8 @@ export function upgradeInputs(
 }
 
 function formOf(fields: Mapping[], mediaTypes: string[]): Mapping {
-  const multipart =
-    fields.some((field) => field.type === 'file') ||
-    (mediaTypes.includes('multipart/form-data') && !mediaTypes.includes(FORM));
+  const isFile = (field: Mapping): boolean => field.type === 'file' || mappingOf(field.items).type === 'file';
+  const multipart = fields.some(isFile) || (mediaTypes.includes(MULTIPART) && !mediaTypes.includes(FORM));
   const byName = (each: Mapping[], valueOf: (field: Mapping) => Mapping): Mapping =>
     Object.fromEntries(each.map((field) => [textOf(field.name), valueOf(field)]));
   const required = fields.filter((field) => field.required === true).map((field) => field.name);
@@ -48,7 +47,7 @@ function formOf(fields: Mapping[], mediaTypes: string[]): Mapping {
   );
   return {
     required: required.length > 0,
-    content: { [multipart ? 'multipart/form-data' : FORM]: { schema, encoding } },
+    content: { [multipart ? MULTIPART : FORM]: { schema, encoding } },
   };
 }
 
@@ -63,5 +62,6 @@ function styleOf(parameter: Mapping): Mapping {
   return {
     style: STYLES.get(format) ?? (inQuery ? 'form' : 'simple'),
     explode: inQuery && format === 'multi',
+    ...(parameter['x-ms-skip-url-encoding'] === true && { allowReserved: true }),
   };
 }

@@ -126,7 +126,7 @@ describe('a valid workspace', () => {
     expect(JSON.stringify(backwards)).toBe(JSON.stringify(forwards));
   });
 
-  it('follows anchors and merge keys, and imports a shared spec once', () => {
+  it('follows anchors and merge keys, and lets connections share a spec', () => {
     const twin = '  twin: { timeout: 5s, <<: *base, spec: ./shop.json }\nagents:';
     const result = compile(
       yamlOf({ connection: 'timeout: 9s' }).replace('  shop:', '  shop: &base').replace('agents:', twin),
@@ -135,7 +135,9 @@ describe('a valid workspace', () => {
       baseUrl: 'https://shop.example/v1',
       timeoutMs: 5000,
     });
-    expect(toolOf(result, 'twin.listOrders').inputSchema).toBe(toolOf(result, 'shop.listOrders').inputSchema);
+    expect(toolOf(result, 'twin.listOrders').inputSchema).toEqual(
+      toolOf(result, 'shop.listOrders').inputSchema,
+    );
   });
 
   it('treats "constructor" as any other name', () => {

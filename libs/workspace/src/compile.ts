@@ -80,7 +80,8 @@ function compileConnections(section: Place, specs: Specs): { connections: Connec
     const place = section.at(name);
     const draft = draftOf(place, OpenApiConnection);
     const connection = compileConnection(name, place, draft);
-    const spec = draft.spec === undefined ? undefined : specs.load(place.at('spec'), draft.spec);
+    const options = { connection, allowHeaders: draft.allow_headers };
+    const spec = draft.spec === undefined ? undefined : specs.load(place.at('spec'), draft.spec, options);
     const usable = spec && Name.safeParse(name).success;
     return { connection, tools: usable ? compileTools(connection, place, spec) : undefined };
   });

@@ -2,6 +2,7 @@ import type { Connection } from '#libs/contracts';
 import { baseUrlOf } from './base-url.js';
 import { msOf } from './duration.js';
 import { credentialHeaderOf, headersOf, isSetByGateway } from './headers.js';
+import { hostsOf } from './hosts.js';
 import type { ConnectionDraft } from './schema/connection.js';
 import type { Place } from './yaml/place.js';
 
@@ -11,11 +12,13 @@ export function compileConnection(name: string, place: Place, draft: ConnectionD
     place.at('webhook', 'url').problem('is missing; Twilio signs the public URL that it posts to');
   const headers = headersOf(place, draft);
   const idempotency = idempotencyOf(place.at('idempotency'), draft, headers);
+  const hosts = hostsOf(place.at('hosts'), draft.hosts ?? [], !!draft.auth && !draft.allow_private);
   return {
     name,
     target: 'open_api',
     tier: 'native',
     baseUrl: baseUrlOf(place.at('base_url'), draft),
+    ...(hosts.length > 0 && { hosts }),
     ...(draft.auth && { auth: draft.auth }),
     allowPrivate: draft.allow_private ?? false,
     timeoutMs: msOf(draft.timeout ?? '30s'),

@@ -1,9 +1,11 @@
 export { type Compilation, compileWorkspace, secretNamesOf, workspaceNameOf } from './compile.js';
 export { withHints } from './hints.js';
+export { HOST_EXPECTED, originOf } from './hosts.js';
 export { policyTestsOf } from './policy-tests.js';
 export { readSources } from './read-sources.js';
-export { readSpec } from './read-text.js';
+export { readSpecFiles } from './read-spec-files.js';
 export { failureOf } from './run-policy-test.js';
 export { PolicyTestFile } from './schema/policy-tests.js';
 export { WorkspaceFile } from './schema/workspace.js';
-export type { Sources } from './sources.js';
+export { pathsOf, sourcePathOf, type Sources } from './sources.js';
+export { confinedImporterOf } from './specs.js';

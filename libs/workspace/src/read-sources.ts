@@ -1,7 +1,8 @@
 import { readdir, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { hidesPolicy, isDropping, POLICY_FOLDER, roleOf } from './policy-files.js';
-import { readSpec, readText } from './read-text.js';
+import { readSpecFiles } from './read-spec-files.js';
+import { readText } from './read-text.js';
 import { Report } from './report.js';
 import {
   FILE_BYTES_MAX,
@@ -22,8 +23,9 @@ export async function readSources(folder: string): Promise<Sources> {
     throw new Error(`Cannot read ${join(folder, WORKSPACE_FILE)}: ${main.fault}.`);
   const entries = [entryOf(WORKSPACE_FILE, main)];
 
-  for (const path of specPathsOf(Object.fromEntries(entries)))
-    entries.push(entryOf(path, await readSpec(resolve(folder, path))));
+  for (const spec of specPathsOf(Object.fromEntries(entries))) {
+    for (const [path, source] of await readSpecFiles(folder, spec)) entries.push(entryOf(path, source));
+  }
 
   const top = (await readdir(folder)).filter((name) => !isDropping(name)).sort();
   const inside = top.includes(POLICY_FOLDER) ? await policyPathsOf(folder) : [];

@@ -2,7 +2,7 @@ import { readFile, stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { messageOf } from '#libs/contracts';
-import { type Source, SPEC_BYTES_MAX, tooLarge } from './sources.js';
+import { type Source, tooLarge } from './sources.js';
 
 const FAULTS: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -35,8 +35,4 @@ export async function readText(path: string, bytesMax: number): Promise<Read> {
     if (code === 'ERR_BUFFER_TOO_LARGE') return { fault: tooLarge(bytesMax) };
     return { fault: FAULTS[code] ?? messageOf(error), io: syscall !== undefined };
   }
-}
-
-export function readSpec(path: string): Promise<Read> {
-  return readText(path, SPEC_BYTES_MAX);
 }

@@ -1,14 +1,16 @@
-import { importSpec } from '#libs/openapi';
+import { type ImportedSpec, importerOf, type ImportOptions } from '#libs/openapi';
 import { misindentedKeyIn } from './hints.js';
 import type { Report } from './report.js';
-import { sourceOf, sourcePathOf, type Sources, SPEC_BYTES_MAX } from './sources.js';
+import { type Source, sourceOf, sourcePathOf, type Sources, SPEC_BYTES_MAX } from './sources.js';
+import { referenceRootOf, refusalOf } from './spec-files.js';
 import type { Place } from './yaml/place.js';
 
-export type Spec = ReturnType<typeof importSpec>;
+export type Spec = ImportedSpec;
+type Importer = ReturnType<typeof importerOf>;
 
-/** Imports each spec once, however many connections share it. */
+/** Parses each spec once, however many connections share it. */
 export class Specs {
-  private readonly imported = new Map<string, Spec>();
+  private readonly importers = new Map<string, Importer>();
 
   constructor(
     private readonly sources: Sources,
@@ -16,24 +18,34 @@ export class Specs {
   ) {}
 
   /** Gives the spec that is `written` at `place`, or reports why there is none. */
-  load(place: Place, written: string): Spec | undefined {
+  load(place: Place, written: string, options?: ImportOptions): Spec | undefined {
     if (/^[a-z]+:\/\//i.test(written)) {
       place.problem('expected a file, not a URL; download the document into this folder');
       return undefined;
     }
     const path = sourcePathOf(written);
-    let spec = this.imported.get(path);
-    if (!spec) {
-      const source = sourceOf(this.sources, path, SPEC_BYTES_MAX);
+    let importer = this.importers.get(path);
+    if (!importer) {
+      const read = (file: string): Source => sourceOf(this.sources, file, SPEC_BYTES_MAX);
+      const source = read(path);
       if ('fault' in source) {
         place.problem(`cannot read ${path}: ${source.fault}`);
         return undefined;
       }
-      spec = importSpec(source.text, path);
-      this.imported.set(path, spec);
-      this.report.problems.push(...spec.problems);
+      importer = confinedImporterOf(source.text, path, read);
+      this.importers.set(path, importer);
       this.report.warnings.push(...misindentedKeyIn(path, source.text));
     }
+    const spec = importer(options);
+    this.report.problems.push(...spec.problems);
     return spec.problems.length === 0 ? spec : undefined;
   }
+}
+
+/** Imports the spec at `path`, which sees only the files that it may refer to. */
+export function confinedImporterOf(text: string, path: string, read: (path: string) => Source): Importer {
+  return importerOf(text, path, (file) => {
+    const fault = refusalOf(file, referenceRootOf(path));
+    return fault ? { fault } : read(file);
+  });
 }

@@ -13,6 +13,11 @@ export const OpenApiConnection = section(
       .optional()
       .describe("Who holds the vendor's secret."),
     base_url: z.string().max(2048).describe("Each operation's path is added to this URL."),
+    hosts: z
+      .array(z.string().max(300))
+      .max(64)
+      .optional()
+      .describe("Other hosts that an operation's own server or a redirect may lead to, with the credential."),
     spec: z
       .string()
       .min(1)
@@ -25,6 +30,11 @@ export const OpenApiConnection = section(
       .optional()
       .describe('How long the vendor may take. 30s by default, and at most 50s.'),
     headers: named(HeaderName, HeaderText).describe('Sent with every request. Not for secrets.'),
+    allow_headers: z
+      .array(HeaderName)
+      .max(256)
+      .optional()
+      .describe('The headers in the spec that an agent may set: names, or prefixes that end in *.'),
     idempotency: section({
       header: HeaderName.describe('Carries the receipt id on every write, such as Idempotency-Key.'),
       window: duration('1m', '365d').describe('How long the vendor remembers a key.'),
@@ -35,7 +45,8 @@ export const OpenApiConnection = section(
       scheme: WebhookScheme,
       secret,
       url: z
-        .string().regex(/^https?:\/\/[^\s#]+$/, 'expected an http:// or https:// URL')
+        .string()
+        .regex(/^https?:\/\/[^\s#]+$/, 'expected an http:// or https:// URL')
         .optional()
         .describe('The public URL that the vendor posts to. Twilio signs it.'),
     })
