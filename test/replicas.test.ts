@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { databases, eventually, GatewayClient, LocalRedis, testLink, Vendor } from '#libs/testkit';
+import { databases, eventually, GatewayClient, Issuer, LocalRedis, testLink, Vendor } from '#libs/testkit';
 import { holdAnswers, ORDER, refund, shopFleet } from './support/fleet.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
+import { applyTo, signInFiles } from './support/sign-in.js';
 import { dumpRedis, inHand, openCalls } from './support/stores.js';
 
 let redis, vendor, fleet, key, link;
@@ -66,6 +67,43 @@ test('a key revoked while its call waits is stopped at the fence', async () => {
     receipt: { outcome: 'not_sent' },
   });
   expect(vendor.seen).toEqual([]);
+});
+
+test('a key that expires while its call waits is stopped at the fence, and then on every replica', async () => {
+  let calling, brief;
+  await fleet.without('dispatch', async () => {
+    brief = (await fleet.admin('POST', '/keys', { agent: 'support', expiresAfter: '5s' })).body;
+    calling = fleet.call(brief.key, 'shop.createRefund', refund());
+    await eventually(async () => expect(await openCalls(link)).toEqual(['permitted']));
+    await sleep(Date.parse(brief.expiresAt) - Date.now());
+  });
+  expect((await calling).body).toMatchObject({
+    error: { code: 'unauthorized' },
+    receipt: { outcome: 'not_sent' },
+  });
+  expect(vendor.seen).toEqual([]);
+  await withAnother('edge', {}, async (second) => {
+    for (const edge of [fleet, second])
+      expect((await callAt(edge, brief.key, 'shop.getOrder', ORDER)).body.error.message).toBe(
+        'This key has expired.',
+      );
+  });
+});
+
+test("with control down a person's first call works, their token stays out of Redis, and a login waits", async () => {
+  const issuer = await Issuer.start();
+  await applyTo(fleet, signInFiles({ gateway: fleet, issuer, vendor }));
+  const token = await issuer.sign({ sub: 'ada', aud: fleet.url, groups: ['Engineering'], client_id: 'cli' });
+  const acme = { url: `${fleet.url}/workspaces/acme` };
+  await fleet.without('control', async () => {
+    expect((await callAt(acme, token, 'shop.getOrder', ORDER)).status).toBe(200);
+    expect((await fleet.edge(token, 'POST', '/workspaces/acme/v1/keys')).body.error.code).toBe('not_ready');
+  });
+  // No operator has named a default workspace.
+  expect((await fleet.call(token, 'shop.getOrder', ORDER)).status).toBe(401);
+  expect(JSON.stringify(await dumpRedis(link))).not.toContain(token.split('.')[2]);
+  await applyTo(fleet, shopFiles(vendor.url));
+  await issuer.stop();
 });
 
 test('with no reply in time the caller gets unknown, and a call past its deadline is never started', () =>

@@ -3,17 +3,18 @@ import { dirname } from 'node:path';
 import { AdminClient } from './admin-client.js';
 import { dataFolderOf, runningFile } from './data-folder.js';
 import { Failure } from './exit.js';
+import { currentSignIn } from './saved-sign-in.js';
 import type { Target } from './target-options.js';
 
 interface Found {
   admin: AdminClient;
-  /** The workspace that `up` keeps applied. */
+  /** The workspace that `up` keeps applied, or that was signed in to. */
   workspace?: string;
 }
 
 /** An option decides, then the environment, then the nearest `up`: that of `folder`, if it has one. */
 export async function findGateway(target: Target, folder?: string): Promise<Found> {
-  const { adminUrl, dir, data, personalToken } = target;
+  const { adminUrl, dir, data } = target;
   if ([adminUrl, dir, data].filter((each) => each !== undefined).length > 1)
     throw new Failure('Give only one of --admin-url, --dir and --data.');
   if (dir !== undefined || data !== undefined) {
@@ -21,12 +22,14 @@ export async function findGateway(target: Target, folder?: string): Promise<Foun
     return (await upUsing(given)) ?? fail(`No "counterfoil up" of yours is using ${given}.`);
   }
   const url = adminUrl ?? (process.env.COUNTERFOIL_ADMIN_URL || undefined);
-  if (url !== undefined) return { admin: adminAt(url, personalToken) };
+  if (url !== undefined) return adminAt(url, target);
   return (folder === undefined ? undefined : await upUsing(dataFolderOf(folder))) ?? nearestUp();
 }
 
 export async function findWorkspace(target: Target): Promise<AdminClient> {
-  const { admin, workspace } = await findGateway(target);
+  const found = await findGateway(target);
+  // The token of an `up` is the admin token, which names nobody.
+  const { admin, workspace } = target.asPerson ? await adminAt(found.admin.url, target, found) : found;
   const named = target.workspace ?? (process.env.COUNTERFOIL_WORKSPACE || workspace);
   if (target.personalToken === undefined) return admin.within(named ?? (await onlyWorkspace(admin)));
   return new AdminClient(admin.url, target.personalToken).within(
@@ -38,12 +41,18 @@ function fail(message: string): never {
   throw new Failure(message);
 }
 
-function adminAt(url: string, personalToken?: string): AdminClient {
+async function adminAt(url: string, { personalToken, asPerson }: Target, found?: Found): Promise<Found> {
   const parsed = URL.parse(url);
   if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password)
     fail('The admin URL must look like http://127.0.0.1:8081, with no user name or password.');
-  const token = personalToken ?? process.env.COUNTERFOIL_ADMIN_TOKEN?.trim();
-  return token ? new AdminClient(url, token) : fail(`Set COUNTERFOIL_ADMIN_TOKEN to the token of ${url}.`);
+  const token = personalToken ?? (asPerson ? undefined : process.env.COUNTERFOIL_ADMIN_TOKEN?.trim());
+  if (token) return { ...found, admin: new AdminClient(url, token) };
+  const signIn = await currentSignIn(url);
+  if (signIn) return { admin: new AdminClient(url, signIn.tokens.accessToken), workspace: signIn.workspace };
+  const advice = asPerson
+    ? 'Set COUNTERFOIL_PERSONAL_TOKEN to your own token. "counterfoil people token NAME" makes one.'
+    : `Set COUNTERFOIL_ADMIN_TOKEN to the token of ${url}.`;
+  return fail(`${advice} Or sign in with "counterfoil login ${url} --admin WORKSPACE".`);
 }
 
 /** Looks in the working folder, then in those above it, then in those just below. */

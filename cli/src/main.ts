@@ -6,6 +6,7 @@ import * as approvals from './commands/approvals.js';
 import * as demo from './commands/demo.js';
 import * as init from './commands/init.js';
 import * as keys from './commands/keys.js';
+import * as login from './commands/login.js';
 import * as openapiTools from './commands/openapi-tools.js';
 import * as people from './commands/people.js';
 import * as policy from './commands/policy.js';
@@ -26,6 +27,7 @@ const COMMANDS = [
   apply,
   policy,
   openapiTools,
+  login,
   keys,
   secrets,
   people,

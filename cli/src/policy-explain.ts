@@ -4,6 +4,7 @@ import type { PolicyResult } from '#libs/authz';
 import { messageOf, suggestion } from '#libs/contracts';
 import { isJsonObject, type Json, type JsonObject, parseJson } from '#libs/json';
 import { type CallExplanation, explainCall } from '#libs/rehearsal';
+import { agentNamesOf, imaginedAgentOf } from '#libs/route';
 import { Failure } from './exit.js';
 import { harmless, note, print, printJson, table } from './output.js';
 import { compileFolder } from './policy.js';
@@ -17,14 +18,16 @@ export interface ExplainOptions {
 }
 
 export async function explain(folder: string, options: ExplainOptions): Promise<void> {
-  const { agent, tool, json } = options;
+  const { tool, json } = options;
   const args = await argumentsIn(options.arguments);
   const valid = await compileFolder(folder, json);
   if (!valid) return;
   const { compiled, warnings } = valid;
-  const agents = compiled.agents.map(({ name }) => name);
-  if (!agents.includes(agent))
-    throw new Failure(`There is no agent "${agent}" in ${folder}.${suggestion(agent, agents)}`);
+  const agent = imaginedAgentOf(compiled, options.agent)?.name;
+  if (agent === undefined) {
+    const hint = suggestion(options.agent, agentNamesOf(compiled));
+    throw new Failure(`There is no agent "${options.agent}" in ${folder}.${hint}`);
+  }
 
   const explanation = await explainCall({ ...compiled, version: 1 }, { agent, tool, args });
   if (json) printJson({ ok: true, problems: [], warnings, ...explanation });

@@ -6,4 +6,6 @@ export interface Target {
   workspace?: string;
   /** Sent in place of the admin token. */
   personalToken?: string;
+  /** The command needs a person, so a sign-in comes before the admin token. */
+  asPerson?: boolean;
 }

@@ -11,7 +11,7 @@ export function withGateway(command: Command): Command {
     .option('--data <dir>', 'the data folder of a running "up"')
     .option(
       '--admin-url <url>',
-      'the admin API, with its token in COUNTERFOIL_ADMIN_TOKEN (or set COUNTERFOIL_ADMIN_URL)',
+      'the admin API, with COUNTERFOIL_ADMIN_TOKEN or your "login --admin" (or set COUNTERFOIL_ADMIN_URL)',
     );
 }
 

@@ -1,5 +1,5 @@
 import type { AuditedCall, Finding, Stamped, VerifiedBundle } from '#libs/audit';
-import type { ApprovalEntry, Policy } from '#libs/contracts';
+import { type ApprovalEntry, bylineOf, type Policy } from '#libs/contracts';
 import type { Fault, Verified } from '#libs/ledger';
 import { counted, harmless, table } from '../output.js';
 
@@ -57,6 +57,7 @@ function formatCall({ receiptId, receipt, entries, approvals, erasedBy, ...found
     const version = snapshotVersion === undefined ? '' : `, in version ${snapshotVersion}`;
     rows.push(
       ['call', `${agent} (${keyId}) called ${tool} at ${receipt.receivedAt}`],
+      ...(receipt.signedIn ? [['signed in', bylineOf(receipt.signedIn)]] : []),
       ['arguments', erasedBy ? `erased, as entry ${erasedBy.position} records` : found.arguments],
       ['decided by', `${policies.join(', ') || 'no policy'}${version}`],
       ...approvals.map(approvalRow),

@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import type { ApprovalDetail, ApprovalView } from '#libs/contracts';
 import type { AdminClient } from '../admin-client.js';
 import { approvalTable, formatApproval } from '../approval-view.js';
-import { Failure } from '../exit.js';
 import { wholeNumber } from '../options.js';
 import { note, print, printJson } from '../output.js';
 import { type Target, withWorkspace, workspaceAt } from '../target.js';
@@ -22,7 +21,10 @@ export function register(program: Command): void {
   const approvals = program
     .command('approvals')
     .description('read, approve and reject held calls')
-    .addHelpText('after', `\nSet ${TOKEN} to act as a person. "people token NAME" makes one.`);
+    .addHelpText(
+      'after',
+      `\nTo act as a person, run "login --admin", or set ${TOKEN}: "people token NAME" makes one.`,
+    );
   withWorkspace(
     approvals
       .command('list')
@@ -45,7 +47,7 @@ export function register(program: Command): void {
     ['reject', 'refuse this call until the request expires'],
   ] as const) {
     withWorkspace(
-      about(verb, `${description}, as the holder of ${TOKEN}`).option(
+      about(verb, `${description}, as yourself`).option(
         '--reason <text>',
         'why, for the ledger and the agent',
       ),
@@ -80,9 +82,7 @@ async function show(id: string, options: Options): Promise<void> {
 }
 
 async function decide(verb: string, id: string, options: Options & { reason?: string }): Promise<void> {
-  if (!personalToken())
-    throw new Failure(`Set ${TOKEN} to your own token. "counterfoil people token NAME" makes one.`);
-  const desk = await deskAt(options);
+  const desk = await deskAt({ ...options, asPerson: true });
   const approval = await desk.send<ApprovalView>('POST', ['approvals', id, verb], { reason: options.reason });
   const { state, agent, waitingFor } = approval;
   if (options.json) printJson(approval);

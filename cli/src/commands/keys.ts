@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { IssuedKey, SignedIn } from '#libs/contracts';
 import { note, print, printJson, printRows } from '../output.js';
 import { type Target, withWorkspace, workspaceAt } from '../target.js';
 
@@ -10,6 +11,8 @@ interface Key {
   env: string;
   createdAt: string;
   revokedAt?: string;
+  expiresAt?: string;
+  signedIn?: SignedIn;
 }
 
 export function register(program: Command): void {
@@ -19,7 +22,8 @@ export function register(program: Command): void {
       .command('create')
       .description('make a key, and print it this once')
       .argument('<agent>', 'an agent of the workspace')
-      .option('--json', 'print {id, key, agent}'),
+      .option('--expires-after <time>', 'such as 30m, 12h or 90d; by default it never expires')
+      .option('--json', 'print {id, key, agent, expiresAt}'),
   ).action(create);
   withWorkspace(
     keys.command('list').description('list keys, revoked ones too').option('--json', 'print {keys}'),
@@ -32,11 +36,15 @@ export function register(program: Command): void {
   ).action(revoke);
 }
 
-async function create(agent: string, options: Options): Promise<void> {
+async function create(agent: string, options: Options & { expiresAfter?: string }): Promise<void> {
   const workspace = await workspaceAt(options);
-  const made = await workspace.send<{ id: string; key: string }>('POST', ['keys'], { agent });
+  const made = await workspace.send<IssuedKey>('POST', ['keys'], {
+    agent,
+    expiresAfter: options.expiresAfter,
+  });
+  const until = made.expiresAt ? `, until ${made.expiresAt}` : '';
   // Only the key goes to stdout, so that a shell can capture it.
-  note(`Created ${made.id} for agent ${agent}. The key cannot be shown again.`);
+  note(`Created ${made.id} for agent ${agent}${until}. The key cannot be shown again.`);
   if (options.json) printJson(made);
   else print(made.key);
 }
@@ -46,8 +54,16 @@ async function list(options: Options): Promise<void> {
   if (options.json) printJson(answer);
   else
     printRows(
-      ['ID', 'AGENT', 'ENV', 'CREATED', 'REVOKED'],
-      answer.keys.map((key) => [key.id, key.agent, key.env, key.createdAt, key.revokedAt]),
+      ['ID', 'AGENT', 'ENV', 'CREATED', 'REVOKED', 'EXPIRES', 'SIGNED IN'],
+      answer.keys.map((key) => [
+        key.id,
+        key.agent,
+        key.env,
+        key.createdAt,
+        key.revokedAt,
+        key.expiresAt,
+        key.signedIn?.name ?? key.signedIn?.subject,
+      ]),
       'There are no keys.',
     );
 }

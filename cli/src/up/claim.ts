@@ -1,8 +1,8 @@
 import { chmod, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import SQLite from 'better-sqlite3';
 import { messageOf } from '#libs/contracts';
 import { codeOf, Failure } from '../exit.js';
+import { lockFile } from '../file-lock.js';
 
 /** Makes the data folder if need be, and keeps any other `up` out of it. Gives the way to let go. */
 export async function claimDataFolder(data: string): Promise<() => void> {
@@ -13,10 +13,7 @@ export async function claimDataFolder(data: string): Promise<() => void> {
       await chmod(data, 0o700);
       await writeFile(join(data, '.gitignore'), '*\n');
     }
-    // Node has no file locks of its own. SQLite takes the kernel's, which ends with the process.
-    const lock = new SQLite(join(data, 'up.lock'), { timeout: 0 });
-    lock.exec('pragma journal_mode = memory; begin exclusive');
-    return () => lock.close();
+    return lockFile(join(data, 'up.lock'), 0);
   } catch (error) {
     throw new Failure(
       codeOf(error) === 'SQLITE_BUSY'

@@ -60,7 +60,10 @@ export async function startGateway(
   // Before the others start, so that none of them begins on the last run's snapshot.
   const applied = await applier.apply(sources);
   stopping.throwIfAborted();
-  const url = await startCallPath(fleet, plan.port, admin.url);
+  const url = await startCallPath(fleet, plan.port, {
+    COUNTERFOIL_CONTROL_URL: admin.url,
+    COUNTERFOIL_DEFAULT_WORKSPACE: settings.COUNTERFOIL_DEFAULT_WORKSPACE ?? applied.workspace,
+  });
   await fleet.untilReady(stopping);
 
   const announce = ({ workspace }: Applied): Promise<void> =>
@@ -91,12 +94,10 @@ async function prepareStores({ data, env }: GatewayPlan, sources: Sources, undo:
 }
 
 /** Gives edge's URL. */
-async function startCallPath(fleet: Fleet, port: number, controlUrl: string): Promise<string> {
+async function startCallPath(fleet: Fleet, port: number, forEdge: Environment): Promise<string> {
   const edge = fleet
     .start('dispatch')
-    .then((url) =>
-      fleet.start('edge', port, { COUNTERFOIL_CONTROL_URL: controlUrl, COUNTERFOIL_DISPATCH_URL: url }),
-    );
+    .then((url) => fleet.start('edge', port, { ...forEdge, COUNTERFOIL_DISPATCH_URL: url }));
   const others = (['policy', 'receipts', 'meter'] as const).map((name) => fleet.start(name));
   // One that is still starting when another fails could not be stopped.
   await Promise.allSettled([edge, ...others]);

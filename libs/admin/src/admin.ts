@@ -1,22 +1,28 @@
 import { createHash } from 'node:crypto';
 import { hashKey, mintKey } from '#libs/auth';
 import {
-  type CompiledWorkspace,
-  type Id,
+  bylineOf,
   isId,
+  type IssuedKey,
   type KeyCache,
+  type KeyOrder,
   type KeyRecord,
   Name,
   newId,
   type Problem,
   Refusal,
+  type SignedIn,
 } from '#libs/contracts';
+import { agentOf } from '#libs/route';
 import type { WorkspaceRow } from '#libs/sql';
 import { sealSecret } from '#libs/vault';
 import { secretNamesOf, type Sources } from '#libs/workspace';
 import { compileApart } from './compile-apart.js';
+import type { People } from './people.js';
 import { type Relay, takeEffect } from './relay.js';
 import { keyRecordOf, type Tables } from './tables.js';
+
+const LOGIN_KEYS_MAX = 100;
 
 export interface Applied {
   workspace: string;
@@ -33,6 +39,7 @@ export interface Applied {
 interface AdminDeps {
   tables: Tables;
   relay: Relay;
+  people: People;
   keyCache: KeyCache;
   vaultRecipient: string;
   partitionCount: number;
@@ -87,41 +94,58 @@ export class Admin {
   /** The workspace, provided that it has this agent. */
   async workspaceWith(name: string, agent: string): Promise<WorkspaceRow> {
     const row = await this.workspace(name);
-    const { workspace, snapshotVersion } = row;
-    const { agents } = JSON.parse(
-      await this.deps.tables.workspaces.snapshotBody(workspace, snapshotVersion),
-    ) as CompiledWorkspace;
-    const known = agents.map((each) => each.name);
-    if (!known.includes(agent))
-      throw new Refusal(
-        'not_found',
-        `Workspace ${workspace} has no such agent. It has: ${known.join(', ') || 'none'}.`,
-      );
-    return row;
+    const roster = await this.deps.people.rosterOf(row);
+    if (agentOf(roster, agent)) return row;
+    const known = [
+      ...roster.agents.map((each) => each.name),
+      ...(roster.agentTemplates ?? []).map((each) => `${each.name}-… for each person`),
+    ];
+    throw new Refusal(
+      'not_found',
+      `Workspace ${row.workspace} has no such agent. It has: ${known.join(', ') || 'none'}.`,
+    );
   }
 
   async createKey(
     name: string,
     agent: string,
     by: string,
-  ): Promise<{ id: Id<'key'>; key: string; agent: string }> {
+    { lifetimeMs, signedIn }: { lifetimeMs?: number; signedIn?: SignedIn } = {},
+  ): Promise<IssuedKey> {
     const { tables, relay } = this.deps;
     const { workspace, env } = await this.workspaceWith(name, agent);
     const [id, key] = [newId('key'), mintKey(env)];
-    await tables.keys.create({ id, workspace, agent, env, hash: hashKey(key) }, by);
+    const expiresAt = lifetimeMs === undefined ? undefined : Date.now() + lifetimeMs;
+    await tables.keys.create({ id, workspace, agent, env, hash: hashKey(key), expiresAt, signedIn }, by);
     // This is the only time that the key can be shown, and edge falls back on control until Redis has it.
     await relay.catchUp().catch(() => undefined);
-    return { id, key, agent };
+    return { id, key, agent, expiresAt: expiresAt === undefined ? undefined : timeOf(expiresAt) };
+  }
+
+  /** An expiring key for someone whom edge has seen sign in. */
+  async createKeyByLogin({ workspace, agent, signedIn }: KeyOrder): Promise<IssuedKey> {
+    const { signIn } = await this.deps.people.rosterOf(await this.workspace(workspace));
+    if (!signIn) throw new Refusal('conflict', 'This workspace no longer has "sign_in".');
+    if ((await this.deps.tables.keys.countSignedIn(workspace, agent)) >= LOGIN_KEYS_MAX) {
+      const message = `Agent ${agent} has ${LOGIN_KEYS_MAX} keys from logins. Use one of them, or wait for one to expire.`;
+      throw new Refusal('conflict', message);
+    }
+    return this.createKey(workspace, agent, bylineOf(signedIn), {
+      lifetimeMs: signIn.keyLifetimeMs,
+      signedIn,
+    });
   }
 
   async keys(name: string): Promise<object[]> {
     const rows = await this.deps.tables.keys.all((await this.workspace(name)).workspace);
-    return rows.map(({ id, agent, env, createdAt, revokedAt }) => ({
-      id,
-      agent,
-      env,
-      createdAt: timeOf(createdAt),
-      revokedAt: revokedAt && timeOf(revokedAt),
+    return rows.map((row) => ({
+      id: row.id,
+      agent: row.agent,
+      env: row.env,
+      createdAt: timeOf(row.createdAt),
+      revokedAt: row.revokedAt && timeOf(row.revokedAt),
+      expiresAt: row.expiresAt === null ? undefined : timeOf(row.expiresAt),
+      signedIn: keyRecordOf(row).signedIn,
     }));
   }
 

@@ -1,6 +1,8 @@
 import { type ApprovalDetail, type ApprovalView, type Id, isId, type Person, Refusal } from '#libs/contracts';
+import { agentOf } from '#libs/route';
 import type { ApprovalFilter, WorkspaceRow } from '#libs/sql';
 import { judge, type Word } from './judge.js';
+import { ownerNamed } from './owners.js';
 import type { People } from './people.js';
 import { type Relay, takeEffect } from './relay.js';
 import type { Tables } from './tables.js';
@@ -42,10 +44,17 @@ export class Desk {
   async decide(row: WorkspaceRow, id: string, word: Word): Promise<ApprovalView> {
     const { tables, people, relay } = this.deps;
     if (!isId('apr', id)) throw notFound();
-    const { agents } = await people.rosterOf(row);
+    const roster = await people.rosterOf(row);
     const decided = await tables.approvals.decide(row.workspace, id, ({ request, view }) => {
-      const owner = agents.find(({ name }) => name === request.agent)?.owner;
-      return judge(view, [request.owner, owner], word, new Date());
+      const names = [request.owner, agentOf(roster, request.agent)?.owner].filter(
+        (name) => name !== undefined,
+      );
+      return judge(
+        view,
+        names.map((name) => ownerNamed(name, roster.people)),
+        word,
+        new Date(),
+      );
     });
     if (!decided) throw notFound();
     await takeEffect(relay.catchUp());

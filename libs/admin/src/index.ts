@@ -5,5 +5,6 @@ export { receiptsCsv } from './receipts-csv.js';
 export { Relay } from './relay.js';
 export { type Tables, tablesOf } from './tables.js';
 export { Desk } from './desk.js';
-export { type Holder, People, type TokenView } from './people.js';
+export { People, type TokenView } from './people.js';
+export { rolesFor, type Visitor } from './rights.js';
 export { decideByPress, type PressDeps } from './press.js';

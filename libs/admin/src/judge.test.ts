@@ -15,7 +15,7 @@ test('in any order of words, a request is approved only when each group has, and
       for (const each of words) {
         let judged;
         try {
-          judged = judge(request, ['owner'], each, new Date(0));
+          judged = judge(request, [{ name: 'owner' }], each, new Date(0));
         } catch (error) {
           expect(['forbidden', 'conflict']).toContain(error.body.code);
           continue;

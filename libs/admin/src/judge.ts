@@ -1,15 +1,16 @@
 import { type ApprovalDecision, type ApprovalView, type Person, Refusal } from '#libs/contracts';
 import type { Judgement } from '#libs/sql';
+import { doubtAbout, type Someone } from './owners.js';
 
-export interface Word extends Pick<ApprovalDecision, 'decision' | 'reason'> {
+export interface Word extends Pick<ApprovalDecision, 'decision' | 'reason' | 'signedIn'> {
   person: Person;
 }
 
 /** What a person's word does to a request. `owners` are those of its agent, when it asked and now. */
 export function judge(
   request: ApprovalView,
-  owners: (string | undefined)[],
-  { person, decision, reason }: Word,
+  owners: Someone[],
+  { person, signedIn, decision, reason }: Word,
   now: Date,
 ): Judgement {
   const { id: approvalId, approvers, waitingFor, state } = request;
@@ -18,13 +19,11 @@ export function judge(
     const message = `This request is for ${approvers.join(' and ')} to decide, and ${person.name} is in no such group.`;
     throw new Refusal('forbidden', message);
   }
-  if (decision === 'approved' && owners.includes(person.name)) {
-    const message = `${person.name} is or was the owner of agent ${request.agent}, so someone else must approve its call.`;
-    throw new Refusal('forbidden', message);
-  }
+  const [doubt] = owners.flatMap((owner) => doubtAbout(person, owner, request.agent) ?? []);
+  if (decision === 'approved' && doubt) throw new Refusal('forbidden', doubt);
   if (state !== 'pending') throw new Refusal('conflict', closedBecause(request), { state });
 
-  const word = { approvalId, decision, person: person.name, reason, at: now.toISOString() };
+  const word = { approvalId, decision, person: person.name, signedIn, reason, at: now.toISOString() };
   if (decision === 'rejected') return { decided: { ...word, groups: own }, state: 'rejected' };
   const groups = own.filter((group) => waitingFor.includes(group));
   if (groups.length === 0) {

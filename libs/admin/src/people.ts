@@ -1,16 +1,20 @@
 import { LRUCache } from 'lru-cache';
-import { hashKey, looksLikePersonalToken, mintPersonalToken } from '#libs/auth';
-import { type CompiledWorkspace, type Id, newId, type Person, Refusal } from '#libs/contracts';
+import {
+  type AccessTokens,
+  hashKey,
+  looksLikeAccessToken,
+  looksLikePersonalToken,
+  mintPersonalToken,
+} from '#libs/auth';
+import { type CompiledWorkspace, type Id, Name, newId, type Person, Refusal } from '#libs/contracts';
 import type { WorkspaceRow } from '#libs/sql';
 import type { Relay } from './relay.js';
+import { type Visitor, visitorOf } from './rights.js';
 import type { Tables } from './tables.js';
 
-/** The part of a snapshot that approvals turn on. */
-export type Roster = Required<Pick<CompiledWorkspace, 'people' | 'agents' | 'policies'>>;
-
-export interface Holder {
-  workspace: string;
-  person: Person;
+/** The part of a snapshot that says who is who. */
+export interface Roster extends Pick<CompiledWorkspace, 'agents' | 'agentTemplates' | 'signIn' | 'policies'> {
+  people: Person[];
 }
 
 export interface TokenView {
@@ -19,30 +23,48 @@ export interface TokenView {
   revokedAt?: string;
 }
 
-/** The people of each workspace, and their personal tokens. */
+/** The people of each workspace, and the tokens by which they are known. */
 export class People {
   private readonly rosters = new LRUCache<string, Roster>({ max: 256 });
 
-  constructor(private readonly deps: { tables: Tables; relay: Relay }) {}
+  constructor(private readonly deps: { tables: Tables; relay: Relay; accessTokens: AccessTokens }) {}
 
   async rosterOf({ workspace, snapshotVersion }: WorkspaceRow): Promise<Roster> {
     const key = `${workspace}:${snapshotVersion}`;
     let roster = this.rosters.get(key);
     if (!roster) {
       const body = await this.deps.tables.workspaces.snapshotBody(workspace, snapshotVersion);
-      const { people = [], agents, policies } = JSON.parse(body) as CompiledWorkspace;
-      this.rosters.set(key, (roster = { people, agents, policies }));
+      const { people = [], agents, agentTemplates, signIn, policies } = JSON.parse(body) as CompiledWorkspace;
+      this.rosters.set(key, (roster = { people, agents, agentTemplates, signIn, policies }));
     }
     return roster;
   }
 
-  /** Whose token this is, with their groups as the workspace now stands. */
-  async holderOf(token: string): Promise<Holder | undefined> {
-    const { tokens, workspaces } = this.deps.tables;
-    const held = looksLikePersonalToken(token) ? await tokens.holderOf(hashKey(token)) : undefined;
-    const row = held && (await workspaces.find(held.workspace));
-    const person = row && (await this.rosterOf(row)).people.find(({ name }) => name === held.person);
-    return person && { workspace: row.workspace, person };
+  async rosterNamed(workspace: string): Promise<Roster | undefined> {
+    const row = Name.safeParse(workspace).success && (await this.deps.tables.workspaces.find(workspace));
+    return row ? this.rosterOf(row) : undefined;
+  }
+
+  /** Who sent an access token to a workspace, if that lets people sign in. It throws for a bad token. */
+  async signedInBy(token: string, workspace: string): Promise<Visitor | undefined> {
+    const roster = looksLikeAccessToken(token) ? await this.rosterNamed(workspace) : undefined;
+    const admin = roster?.signIn?.admin;
+    if (!roster?.signIn || !admin) return undefined;
+    return visitorOf(
+      await this.deps.accessTokens.verify(token, roster.signIn, admin.audience),
+      admin,
+      roster.people,
+    );
+  }
+
+  /** Whose personal token this is, with their groups as the workspace now stands. */
+  async holderOf(token: string): Promise<{ workspace: string; person: Person } | undefined> {
+    const held = looksLikePersonalToken(token)
+      ? await this.deps.tables.tokens.holderOf(hashKey(token))
+      : undefined;
+    const person =
+      held && (await this.rosterNamed(held.workspace))?.people.find(({ name }) => name === held.person);
+    return person && { workspace: held.workspace, person };
   }
 
   async all(row: WorkspaceRow): Promise<(Person & { tokens: TokenView[] })[]> {

@@ -1,4 +1,4 @@
-import type { KeyRecord } from '#libs/contracts';
+import type { KeyRecord, SignedIn } from '#libs/contracts';
 import {
   ApprovalTable,
   type Database,
@@ -32,6 +32,17 @@ export function tablesOf(database: Database) {
   };
 }
 
-export function keyRecordOf({ id, workspace, partition, agent, env, revokedAt }: KeyRow): KeyRecord {
-  return { format: 1, id, workspace, partition, agent, env, revoked: revokedAt !== null };
+export function keyRecordOf(row: KeyRow): KeyRecord {
+  const { id, workspace, partition, agent, env, revokedAt, expiresAt, signedIn } = row;
+  return {
+    format: 1,
+    id,
+    workspace,
+    partition,
+    agent,
+    env,
+    revoked: revokedAt !== null,
+    ...(expiresAt !== null && { expiresAt }),
+    ...(signedIn !== null && { signedIn: JSON.parse(signedIn) as SignedIn }),
+  };
 }

@@ -1,4 +1,4 @@
-import type { Receipt } from '#libs/contracts';
+import { bylineOf, type Receipt } from '#libs/contracts';
 
 export const RECEIPT_COLUMNS = [
   'id',
@@ -19,6 +19,7 @@ export const RECEIPT_COLUMNS = [
   'requestId',
   'replays',
   'endedAt',
+  'signedIn',
 ] as const satisfies (keyof Receipt)[];
 
 type Cell = string | number | undefined;
@@ -29,9 +30,9 @@ const UNSEEN = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 const BEFORE_FORMULA = /(?<=^|;)(?=[\s"]*[=+\-@\uFF1D\uFF0B\uFF0D\uFF20])/g;
 
 export function receiptCells(receipt: Receipt): Cell[] {
-  return RECEIPT_COLUMNS.map((column) =>
-    column === 'policies' ? receipt.policies.join(' ') : receipt[column],
-  );
+  const { policies, signedIn } = receipt;
+  const cells = { ...receipt, policies: policies.join(' '), signedIn: signedIn && bylineOf(signedIn) };
+  return RECEIPT_COLUMNS.map((column) => cells[column]);
 }
 
 /** One row of RFC 4180, in which no text can act as a formula, a new row or a terminal command. */

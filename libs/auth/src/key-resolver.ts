@@ -1,13 +1,10 @@
 import { LRUCache } from 'lru-cache';
-import { request } from 'undici';
-import { type KeyCache, KeyRecord, NotReady, Refusal } from '#libs/contracts';
-import { signServiceToken } from './service-token.js';
+import { type KeyCache, type KeyRecord, NotReady, Refusal } from '#libs/contracts';
 import { hashKey, looksLikeKey } from './virtual-key.js';
 
 // Half of the second within which a revocation must hold everywhere.
 const REMEMBERED_MS = 500;
 const LOOKUPS_AT_ONCE_MAX = 64;
-const LOOKUP_TIMEOUT_MS = 2000;
 
 /** Gives `undefined` only for a key that certainly does not exist. */
 export type Lookup = (hash: string) => Promise<KeyRecord | undefined>;
@@ -23,6 +20,7 @@ export class KeyResolver {
   constructor(
     private readonly cache: KeyCache,
     private readonly askControl: Lookup,
+    private readonly now = Date.now,
   ) {}
 
   async resolve(bearer: string | undefined): Promise<KeyRecord> {
@@ -30,6 +28,10 @@ export class KeyResolver {
       throw new Refusal('unauthorized', 'Send a virtual key as "Authorization: Bearer cf_…".');
     const record = looksLikeKey(bearer) ? await this.recall(hashKey(bearer)) : undefined;
     if (!record || record.revoked) throw new Refusal('unauthorized', 'This key is unknown or revoked.');
+    if (record.expiresAt !== undefined && record.expiresAt <= this.now()) {
+      const advice = record.signedIn ? ' Run "counterfoil login" for another.' : '';
+      throw new Refusal('unauthorized', `This key has expired.${advice}`);
+    }
     return record;
   }
 
@@ -57,22 +59,4 @@ export class KeyResolver {
       this.lookups--;
     }
   }
-}
-
-export function controlLookup(controlUrl: string, serviceSecret: string): Lookup {
-  return async (hash) => {
-    try {
-      const token = await signServiceToken(serviceSecret, { from: 'edge', to: 'control' });
-      const { statusCode, body } = await request(new URL(`/internal/v1/keys/${hash}`, controlUrl), {
-        headers: { authorization: `Bearer ${token}` },
-        signal: AbortSignal.timeout(LOOKUP_TIMEOUT_MS),
-      });
-      const answer = (await body.json()) as { key?: unknown };
-      // A 404 could come from anything on the way, so "no such key" is a 200 with null.
-      if (statusCode !== 200) throw new Error(`control answered ${statusCode}`);
-      return KeyRecord.nullable().parse(answer.key) ?? undefined;
-    } catch (error) {
-      throw new NotReady('this key cannot be checked now', error);
-    }
-  };
 }

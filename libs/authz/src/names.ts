@@ -1,4 +1,4 @@
-import { suggestion, type Tool } from '#libs/contracts';
+import { partsOfName, standInOf, suggestion, type Tool } from '#libs/contracts';
 import { type ArgumentType, argumentsTypeOf, asRecord } from './argument-type.js';
 import { attributeType } from './cedar-schema.js';
 import { CALL_MODEL, CALL_TOOL, type World } from './entities.js';
@@ -25,6 +25,7 @@ export function entityFindings(statement: Statement, { named, inspected }: Rule,
   const unknown = named.flatMap(({ type, id }): Finding[] => {
     const known = names.get(type);
     if (!known || known.has(id)) return [];
+    if (type === 'Agent' && known.has(standInOf(partsOfName(id)?.stem ?? ''))) return [];
     const fault = type === 'Group' ? 'No agent is in the group' : `There is no ${type.toLowerCase()}`;
     // Taking an agent's access away must not wait until every mention of it is gone.
     const severity = type === 'Agent' || type === 'Group' ? 'warning' : 'error';

@@ -50,7 +50,7 @@ const visibleIn = oncePer((snapshot: Snapshot) =>
 
 /** The tools that an agent may see, in the snapshot's order. Worked out once for each snapshot. */
 export function visibleTools(snapshot: Snapshot, agent: Agent): ReadonlySet<Tool> {
-  return visibleIn(snapshot)(agent);
+  return visibleIn(snapshot)(agent.seesAs ?? agent);
 }
 
 /** An agent with no `models` sees none. */

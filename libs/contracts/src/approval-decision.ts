@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ApprovalState } from './approval.js';
 import { type Id, idSchema, Name } from './ids.js';
+import { SignedIn } from './sign-in.js';
 
 export const REASON_LENGTH_MAX = 1000;
 
@@ -9,6 +10,7 @@ export const ApprovalDecision = z.object({
   approvalId: idSchema('apr'),
   decision: z.enum(['approved', 'rejected']),
   person: Name,
+  signedIn: SignedIn.optional(),
   groups: z.array(Name),
   reason: z.string().optional(),
   at: z.iso.datetime(),

@@ -4,6 +4,7 @@ import type { Change } from './changes.js';
 import type { Evidence, Resolution } from './effect.js';
 import type { Id } from './ids.js';
 import type { CallFacts, EndingFacts } from './receipt.js';
+import type { SignedIn } from './sign-in.js';
 
 interface EntryHead {
   format: 1;
@@ -60,6 +61,7 @@ export interface ReplayEntry extends AboutCall {
   kind: 'replay';
   callId: Id<'rcpt'>;
   keyId: string;
+  signedIn?: SignedIn;
   requestId: string;
   snapshotVersion: number;
   receivedAt: string;

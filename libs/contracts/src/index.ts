@@ -16,6 +16,7 @@ export * from './models.js';
 export * from './money.js';
 export * from './problems.js';
 export * from './receipt.js';
+export * from './sign-in.js';
 export * from './snapshot.js';
 export * from './spend.js';
 export * from './stores.js';

@@ -50,6 +50,7 @@ export const ModelCallMessage = z.looseObject({
   traceparent: z.string().optional(),
   ...attempt,
   keyEnv: Env,
+  keyExpiresAt: z.int().optional(),
   /** The first of the model's fallbacks to consider. Absent for the model itself. */
   fallback: z.int().nonnegative().optional(),
   replyTo: idSchema('rep'),

@@ -3,6 +3,7 @@ import type { ApprovalDecision } from './approval-decision.js';
 import type { ApprovalLink } from './approval.js';
 import type { Evidence, Resolution } from './effect.js';
 import { idSchema } from './ids.js';
+import type { SignedIn } from './sign-in.js';
 import { type Tier, Trust } from './trust.js';
 
 export const Outcome = z.enum(['succeeded', 'failed', 'unknown', 'not_sent', 'denied', 'held']);
@@ -24,6 +25,8 @@ export type ReceiptSummary = z.infer<typeof ReceiptSummary>;
 export interface CallFacts {
   agent: string;
   keyId: string;
+  /** Whose access token made the call, or got its key. */
+  signedIn?: SignedIn;
   requestId: string;
   traceId?: string;
   /** The tool's identity, or the name as called where no visible tool has it. */

@@ -3,6 +3,7 @@ import type { Effect, WebhookScheme } from './effect.js';
 import type { Env } from './keys.js';
 import type { ModelEntry, Provider } from './models.js';
 import type { Recipient } from './notices.js';
+import type { SignIn } from './sign-in.js';
 import type { Tier } from './trust.js';
 
 export type JsonSchema = Record<string, unknown>;
@@ -121,6 +122,15 @@ export interface Agent {
   keyBudgetMicroUsd?: number;
   /** The person who answers for the agent, and so may not approve its calls. */
   owner?: string;
+  /** Access tokens with one of these as their `sub` act as this agent. */
+  subjects?: string[];
+  /** Never stored: its template, where that sees the same tools, so that they are listed once for all. */
+  seesAs?: Agent;
+}
+
+/** Gives one agent to each person in any of `members`, which are groups at the issuer. */
+export interface AgentTemplate extends Agent {
+  members: string[];
 }
 
 /** Someone who can hold a personal token, and approve for their groups. */
@@ -129,6 +139,8 @@ export interface Person {
   groups: string[];
   /** Their Slack member id. */
   slack?: string;
+  /** Who they are at the workspace's issuer. */
+  accountId?: string;
 }
 
 export interface Policy {
@@ -154,6 +166,8 @@ export interface CompiledWorkspace {
   budgetAlerts?: number[];
   limits?: Limit[];
   people?: Person[];
+  signIn?: SignIn;
+  agentTemplates?: AgentTemplate[];
   notices?: Recipient[];
   /** How long after a call is held its approval can be given and spent. */
   approvalLifetimeMs?: number;

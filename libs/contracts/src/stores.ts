@@ -25,6 +25,7 @@ export type Fenced =
   | { kind: 'send'; sentBefore: boolean; leftMs: number }
   | { kind: 'past_deadline' }
   | { kind: 'revoked' }
+  | { kind: 'expired' }
   | { kind: 'was_sending' }
   | { kind: 'moved_on' };
 

@@ -7,6 +7,7 @@ import { idSchema, Name } from './ids.js';
 import { ErrandPurpose } from './jobs.js';
 import { Env } from './keys.js';
 import { Outcome, ReceiptSummary } from './receipt.js';
+import { SignedIn } from './sign-in.js';
 import { DroppedUsage } from './usage.js';
 import { Tier, Trust } from './trust.js';
 
@@ -36,6 +37,8 @@ const call = {
   agent: Name,
   keyId: idSchema('key'),
   keyEnv: Env,
+  keyExpiresAt: z.int().optional(),
+  signedIn: SignedIn.optional(),
   /** As the caller named it. */
   tool: z.string(),
   /** JSON text, so that numbers keep their digits. */

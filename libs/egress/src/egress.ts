@@ -1,12 +1,12 @@
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
 import { type ConnectionAuth, Refusal, type VendorRequest } from '#libs/contracts';
+import { connectorFor, isPublicAddress, type Resolver } from '#libs/dial';
 import type { Flow } from '#libs/flow';
 import type { Plaintext } from '#libs/vault/unwrap';
 import { type Answer, answerOf } from './answer.js';
 import { type Credential, UNCARRIABLE } from './credential.js';
 import { type NotSent, notSentBy, reasonOf, type Unknown } from './failure.js';
-import { connectorFor, isPublicAddress, type Resolver } from './guard.js';
 import { addCredential, type Destination, outgoingOf } from './outgoing.js';
 import { Scrubber } from './scrubber.js';
 import { transfer } from './transfer.js';

@@ -1,4 +1,4 @@
-import { AddressRefused } from './guard.js';
+import { AddressRefused } from '#libs/dial';
 import { GaveUp } from './transfer.js';
 
 // An error's own message can quote the URL, and so a query credential. Only its code is ever used.

@@ -106,7 +106,7 @@ export function withBuiltIns({
   snapshot: Snapshot;
   agent: Agent;
 }): ReadonlySet<ListedTool> {
-  return listsIn(snapshot)(agent);
+  return listsIn(snapshot)(agent.seesAs ?? agent);
 }
 
 export function isBuiltIn(name: string): boolean {

@@ -12,7 +12,7 @@ export interface Asker extends Waiter {
   key: KeyRecord;
 }
 
-/** Waits as `Waits.until` does. A key that was revoked meanwhile is told nothing. */
+/** Waits as `Waits.until` does. A key that was revoked or expired meanwhile is told nothing. */
 export async function inquire<T>(
   deps: InquiryDeps,
   asker: Asker,
@@ -21,7 +21,8 @@ export async function inquire<T>(
   isSettled: (seen: T) => boolean,
 ): Promise<T> {
   const seen = await deps.waits.until(asker, waitMs, look, isSettled);
-  const { workspace, partition, id: keyId } = asker.key;
+  const { workspace, partition, id: keyId, expiresAt = Infinity } = asker.key;
+  if (expiresAt <= Date.now()) throw new Refusal('unauthorized', 'This key or access token has expired.');
   if (waitMs > 0 && (await deps.ringOf(partition).isRevoked({ workspace, keyId })))
     throw new Refusal('unauthorized', 'This key is unknown or revoked.');
   return seen;

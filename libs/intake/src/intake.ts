@@ -124,6 +124,8 @@ function callOf(
     agent: key.agent,
     keyId: key.id,
     keyEnv: key.env,
+    keyExpiresAt: key.expiresAt,
+    signedIn: key.signedIn,
     tool,
     arguments: stringifyJson(args),
     idempotencyDigest: idempotencyKey && createHash('sha256').update(idempotencyKey).digest('hex'),

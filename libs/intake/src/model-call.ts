@@ -88,6 +88,7 @@ function callOf(deps: ModelIntakeDeps, { key, traceparent, endpoint, body }: Mod
     agent: key.agent,
     keyId: key.id,
     keyEnv: key.env,
+    keyExpiresAt: key.expiresAt,
     endpoint,
     model,
     size,

@@ -106,7 +106,7 @@ async function start(deps: ModelExecutionDeps, { home, id }: Presented): Promise
     // A start that was written and not heard of would be charged in full, so it is worth asking again.
     const started = await take().catch(() => untilReady(take, AbortSignal.timeout(START_RETRIED_MS)));
     if (started === 'revoked')
-      return new Refusal('unauthorized', 'The key was revoked, and the call was not sent.');
+      return new Refusal('unauthorized', 'The key was revoked or has expired, and the call was not sent.');
     return started === 'unusable'
       ? new Refusal('deadline_exceeded', 'The permit is used or has expired.')
       : started;

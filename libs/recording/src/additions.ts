@@ -57,13 +57,14 @@ export function additionOf(
         vendorObjectId: objectIdIn(message.ending),
       };
     case 'replay': {
-      const { receiptId: callId, replayOf: receiptId, keyId, requestId, decision } = message;
+      const { receiptId: callId, replayOf: receiptId, keyId, signedIn, requestId, decision } = message;
       return {
         entry: {
           ...headOf(message, 'replay'),
           receiptId,
           callId,
           keyId,
+          signedIn,
           requestId,
           snapshotVersion: decision.snapshotVersion,
           receivedAt: timeOf(message.receivedAt),
@@ -90,6 +91,7 @@ function callFactsOf(call: Call, decision: Decision | undefined, argumentsDigest
   return {
     agent: call.agent,
     keyId: call.keyId,
+    signedIn: call.signedIn,
     requestId: call.requestId,
     traceId: call.traceparent?.slice(3, 35),
     tool: decision?.tool?.id ?? call.tool,

@@ -17,9 +17,16 @@ const errorsSent = new WeakMap<FastifyReply, ErrorBody>();
 /** Sees each request as it starts, even one whose URL cannot be routed. */
 export type Observer = (request: FastifyRequest, reply: FastifyReply) => void;
 
+export interface RequestHooks {
+  observe?: Observer;
+  /** Gives the URL that a request is routed by. */
+  rewriteUrl?: (request: IncomingMessage) => string;
+}
+
 /** Fastify with bodies left as bytes, so that each route parses its own, once. */
-export function createAdapter(bodyLimit: number, observe?: Observer): FastifyAdapter {
+export function createAdapter(bodyLimit: number, { observe, rewriteUrl }: RequestHooks): FastifyAdapter {
   const adapter = new FastifyAdapter({
+    rewriteUrl,
     bodyLimit,
     requestTimeout: REQUEST_TIMEOUT_MS,
     http: { headersTimeout: 10_000, requestTimeout: REQUEST_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
@@ -70,7 +77,7 @@ export function answer(
   if (error) errorsSent.set(reply, error);
   if (error?.retryAfterMs !== undefined)
     void reply.header('retry-after', Math.ceil(error.retryAfterMs / 1000));
-  if (status === 401) void reply.header('www-authenticate', 'Bearer');
+  if (status === 401 && !reply.hasHeader('www-authenticate')) void reply.header('www-authenticate', 'Bearer');
   if (body !== undefined) void reply.type('application/json');
   void reply.code(status).send(body);
 }

@@ -10,7 +10,7 @@ import { within } from '#libs/async';
 import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
 import { RedisLink } from '#libs/redis';
 import { StreamsServer, type Subscription } from '#libs/streams';
-import { createAdapter, ErrorFilter, type Observer } from './http.js';
+import { createAdapter, ErrorFilter, type RequestHooks } from './http.js';
 import { createLog } from './log.js';
 import { type Checks, PROBES, ProbesController } from './probes.js';
 import {
@@ -34,12 +34,11 @@ export interface ServiceContext<Settings = unknown> {
   onStop: (cleanUp: () => unknown) => void;
 }
 
-interface ServiceParts {
+interface ServiceParts extends RequestHooks {
   controllers: Type[];
   deps: object;
   checks: Checks;
   subscriptions?: Subscription[];
-  observe?: Observer;
   hooks?: (fastify: FastifyInstance) => void;
   /** Runs as the drain begins. */
   onDrain?: () => void;
@@ -119,7 +118,7 @@ async function serve(
   context: ServiceContext,
 ): Promise<string> {
   const { settings, log, metrics, link } = context;
-  const adapter = createAdapter(bodyLimit, parts.observe);
+  const adapter = createAdapter(bodyLimit, parts);
   parts.hooks?.(adapter.getInstance());
   const checks = { redis: () => link.connected, ...parts.checks };
   const providers = [

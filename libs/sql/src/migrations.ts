@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { createApprovalTables } from './approval-tables.js';
 import { createSpendTables } from './spend-tables.js';
+import { addKeyExpiry } from './key-expiry.js';
 import { describeLedgerToSqlite } from './ledger-statistics.js';
 import type { Dialect, Sql } from './tables.js';
 import { createWatchTables } from './watch-schema.js';
@@ -14,6 +15,7 @@ export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
   createSpendTables,
   createApprovalTables,
   createWatchTables,
+  addKeyExpiry,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

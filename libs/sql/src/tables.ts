@@ -16,6 +16,9 @@ export interface Tables extends ApprovalTables, WatchTables {
     hash: string;
     created_at: number;
     revoked_at: number | null;
+    expires_at: number | null;
+    /** JSON. */
+    signed_in: string | null;
   };
   /** A deleted secret keeps its row, so that its version never goes back. */
   secrets: {

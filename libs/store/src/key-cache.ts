@@ -6,7 +6,10 @@ import { names } from './names.js';
 const MARK_REVOKED = new Script('finishes', `redis.call('SADD', KEYS[1], ARGV[1])`);
 const TOMBSTONE = new Script('finishes', `redis.call('SET', KEYS[1], ARGV[1])`);
 
-/** Records never expire, so that calls go on while control is down. */
+// Long enough for its holder to be told that it has expired, with no question to control.
+const EXPIRED_KEPT_MS = 24 * 60 * 60_000;
+
+/** A record lasts as long as its key, so that calls go on while control is down. */
 export class RedisKeyCache implements KeyCache {
   constructor(private readonly link: RedisLink) {}
 
@@ -20,8 +23,11 @@ export class RedisKeyCache implements KeyCache {
     if (record.revoked) {
       await this.link.eval(MARK_REVOKED, [names.revoked(this.link.keys, record)], [record.id]);
       await this.link.eval(TOMBSTONE, [key], [JSON.stringify(record)]);
-    } else {
+    } else if (record.expiresAt === undefined) {
       await this.link.run((redis) => redis.set(key, JSON.stringify(record), 'NX'));
+    } else {
+      const keptUntil = record.expiresAt + EXPIRED_KEPT_MS;
+      await this.link.run((redis) => redis.set(key, JSON.stringify(record), 'PXAT', keptUntil, 'NX'));
     }
   }
 }

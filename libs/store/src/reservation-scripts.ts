@@ -12,14 +12,14 @@ export const ASK = new Script(
   'admits',
   `
 local reservation, calls, settlements, filled, revoked = unpack(KEYS)
-local message, keyId, waitMs = unpack(ARGV)
+local message, keyId, waitMs, keyExpiresAt = unpack(ARGV)
 if redis.call('EXISTS', reservation) == 1 then return 'queued' end
 if redis.call('EXISTS', filled) == 0 then return 'partition_empty' end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return 'revoked' end
 if redis.call('XLEN', calls) >= ${UNDECIDED_MAX} or redis.call('XLEN', settlements) >= ${UNFOLDED_MAX} then
   return 'backlog_full'
 end
-redis.call('HSET', reservation, 'state', 'asked')
+redis.call('HSET', reservation, 'state', 'asked', 'keyExpiresAt', keyExpiresAt)
 redis.call('PEXPIRE', reservation, waitMs)
 redis.call('XADD', calls, '*', 'm', message)
 return 'queued'`,
@@ -69,10 +69,12 @@ export const START = new Script(
   `${NOW}
 local reservation, leases, revoked = unpack(KEYS)
 local lease, holder, leaseMs = unpack(ARGV)
-local state, heldBy, keyId, permit = unpack(redis.call('HMGET', reservation, 'state', 'holder', 'keyId', 'permit'))
+local state, heldBy, keyId, permit, keyExpiresAt =
+  unpack(redis.call('HMGET', reservation, 'state', 'holder', 'keyId', 'permit', 'keyExpiresAt'))
 if heldBy == holder then return permit end
 if state ~= 'reserved' then return 'unusable' end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return 'revoked' end
+if now >= (tonumber(keyExpiresAt or '') or math.huge) then return 'revoked' end
 redis.call('HSET', reservation, 'state', 'started', 'holder', holder)
 redis.call('ZADD', leases, now + leaseMs, lease)
 return permit`,

@@ -221,3 +221,14 @@ test('nothing is reserved under an old snapshot or for a caller that gave up, no
   await link.run((redis) => redis.sadd(names.revoked(link.keys, at), call.keyId));
   expect(await reservations.start(call, newId('att'), LONG)).toBe('revoked');
 });
+
+test('a permit cannot be started once its key has expired', async () => {
+  const { reservations, asked, reserve } = await fresh();
+  const startUntil = async (keyExpiresAt) => {
+    const call = await asked(1, { ...CALLERS[0], keyExpiresAt });
+    await reserve(call);
+    return reservations.start(call, newId('att'), LONG);
+  };
+  expect(await startUntil(Date.now() - LONG)).toBe('revoked');
+  expect(await startUntil(Date.now() + LONG)).toMatchObject({ served: 'm' });
+});

@@ -42,7 +42,7 @@ class RedisReservations implements Reservations {
         names.filled(keys, this.partition),
         names.revoked(keys, this.home(call)),
       ],
-      [JSON.stringify(call), call.keyId, waitMs],
+      [JSON.stringify(call), call.keyId, waitMs, call.keyExpiresAt ?? ''],
     );
   }
 

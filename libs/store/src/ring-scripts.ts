@@ -44,13 +44,14 @@ export const FENCE = new Script(
   'finishes',
   `
 local call, revoked = unpack(KEYS)
-local attempt, keyId, resendable = unpack(ARGV)
+local attempt, keyId, resendable, keyExpiresAt = unpack(ARGV)
 local state, deadline, holder, resent = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'resent'))
 if state ~= 'permitted' and state ~= 'sending' then return {'moved_on'} end
 if state == 'sending' and holder ~= attempt and resendable ~= '1' then return {'was_sending'} end
 ${NOW}
 if now > tonumber(deadline) then return {'past_deadline'} end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end
+if keyExpiresAt ~= '' and now >= tonumber(keyExpiresAt) then return {'expired'} end
 resent = (resent == '1' or (holder and holder ~= attempt)) and 1 or 0
 redis.call('HSET', call, 'state', 'sending', 'attempt', attempt, 'resent', resent, 'sentAt', now)
 return {'send', resent, deadline - now}`,

@@ -137,7 +137,7 @@ class RedisRing implements Ring {
     const [kind, sentBefore, leftMs = 0] = await this.link.eval<[Fenced['kind'], number?, number?]>(
       FENCE,
       [this.state(call), this.revoked(call)],
-      [attempt, call.keyId, Number(resendable)],
+      [attempt, call.keyId, Number(resendable), call.keyExpiresAt ?? ''],
     );
     return kind === 'send' ? { kind, sentBefore: sentBefore === 1, leftMs } : { kind };
   }

@@ -240,7 +240,7 @@ export class Issuer {
         clientCredentials: { enabled: true },
         registration: { enabled: true },
         introspection: { enabled: true, allowedPolicy: () => true },
-        revocation: { enabled: true },
+        revocation: { enabled: true, allowedPolicy: () => true },
         deviceFlow: {
           enabled: true,
           userCodeInputSource: (context) => void (context.body = 'That code is no good.'),

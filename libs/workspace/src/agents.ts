@@ -26,6 +26,7 @@ export function compileAgent(name: string, place: Place, tools: Tool[] | undefin
     groups: [...new Set(draft.groups)],
     tools: draft.tools ?? [],
     ...(draft.owner && { owner: draft.owner }),
+    ...(draft.subjects && { subjects: draft.subjects }),
     ...(visibleWhen !== undefined && { visibleWhen }),
     ...(requestsPerMinute !== undefined && { requestsPerMinute }),
     ...(models && { models }),

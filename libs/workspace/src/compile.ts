@@ -6,14 +6,13 @@ import {
   type Problem,
   type Tool,
 } from '#libs/contracts';
-import { compileAgent } from './agents.js';
 import { compileConnection } from './connections.js';
 import { compileLimits } from './limits.js';
 import { compileCatalog } from './models.js';
 import { compileNotices } from './notices.js';
-import { compilePeople } from './people.js';
 import { policiesOf } from './policies.js';
 import { Report } from './report.js';
+import { castOf, compileRoster } from './roster.js';
 import { OpenApiConnection } from './schema/connection.js';
 import { WorkspaceFile } from './schema/workspace.js';
 import { type Sources, WORKSPACE_FILE, yamlOf } from './sources.js';
@@ -40,17 +39,11 @@ export function compileWorkspace(sources: Sources): Compilation {
   // With no connections at all, a misspelt section is the likely cause, and every policy would echo it.
   const known = file || connections.length > 0 ? tools : undefined;
   const catalog = compileCatalog(root);
-  const agents = root
-    .at('agents')
-    .keys.map((name) => compileAgent(name, root.at('agents', name), known, catalog));
+  const { agents, ...roster } = compileRoster(root, known, catalog);
+  const cast = castOf({ agents, ...roster });
   const limits = compileLimits(root.at('limits'), known);
-  const approving = compilePeople(root, agents);
-  const notices = compileNotices(root.at('notices'), approving.people);
-  const policies = policiesOf(
-    sources,
-    known && { tools: known, agents, connections, people: approving.people },
-    report,
-  );
+  const notices = compileNotices(root.at('notices'), cast.people);
+  const policies = policiesOf(sources, known && { tools: known, connections, ...cast }, report);
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
   const { workspace, env, budget_usd_month: budget, budget_alerts: alerts } = file;
@@ -63,7 +56,7 @@ export function compileWorkspace(sources: Sources): Compilation {
       tools,
       agents,
       policies,
-      ...approving,
+      ...roster,
       ...(notices.length > 0 && { notices }),
       ...(limits.length > 0 && { limits }),
       ...catalog,

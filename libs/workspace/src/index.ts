@@ -1,4 +1,5 @@
 export { type Compilation, compileWorkspace, secretNamesOf, workspaceNameOf } from './compile.js';
+export { duration, msOf } from './duration.js';
 export { withHints } from './hints.js';
 export { HOST_EXPECTED, originOf } from './hosts.js';
 export { policyTestsOf } from './policy-tests.js';

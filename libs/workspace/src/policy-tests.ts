@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { CompiledWorkspace, Problem } from '#libs/contracts';
 import type { JsonObject } from '#libs/json';
+import { agentNamesOf, imaginedAgentOf } from '#libs/route';
 import { roleOf } from './policy-files.js';
 import { Report } from './report.js';
 import { type PolicyCase, PolicyTestFile } from './schema/policy-tests.js';
@@ -31,21 +32,23 @@ export function policyTestsOf(
     return (checkShape(root, PolicyTestFile)?.cases ?? []).map((written, index) => {
       const place = root.at('cases', index);
       checkNames(place, written, workspace);
-      return { ...place.position, ...written, arguments: (written.arguments ?? {}) as JsonObject };
+      const agent = imaginedAgentOf(workspace, written.agent)?.name ?? written.agent;
+      return { ...place.position, ...written, agent, arguments: (written.arguments ?? {}) as JsonObject };
     });
   });
   return { tests, problems: report.listed().problems };
 }
 
 /** A misspelt tool is hidden too, so a case that expects `hidden` would pass and prove nothing. */
-function checkNames(place: Place, written: Written, { agents, tools, policies }: CompiledWorkspace): void {
+function checkNames(place: Place, written: Written, workspace: CompiledWorkspace): void {
+  const { tools, policies } = workspace;
   const check = (at: Place, kind: string, name: string, known: string[]): void => {
     if (!known.includes(name)) at.problem(`there is no ${kind} "${name}"${didYouMean(name, known)}`);
   };
-  const agentNames = agents.map(({ name }) => name);
   const toolNames = tools.flatMap(({ id, listedName }) => [id, listedName]);
   const policyIds = policies.map(({ id }) => id);
-  check(place.at('agent'), 'agent', written.agent, agentNames);
+  if (!imaginedAgentOf(workspace, written.agent))
+    check(place.at('agent'), 'agent', written.agent, agentNamesOf(workspace));
   check(place.at('tool'), 'tool', written.tool, toolNames);
   written.policies?.forEach((id, index) => check(place.at('policies', index), 'policy', id, policyIds));
 }

@@ -7,11 +7,12 @@ import {
   type ApprovalView,
   idSchema,
   Name,
+  type Person,
   REASON_LENGTH_MAX,
   Refusal,
 } from '#libs/contracts';
 import { bodyTextOf, DEPS } from '#libs/runtime';
-import { APPROVALS_ROUTE, type ControlDeps, personOf } from './gate.js';
+import { APPROVALS_ROUTE, type ControlDeps, visitorOf } from './gate.js';
 import { bodyOf, checked } from './input.js';
 
 const ApprovalsQuery = z.strictObject({
@@ -21,6 +22,12 @@ const ApprovalsQuery = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(50),
 });
 const DecisionBody = z.strictObject({ reason: z.string().max(REASON_LENGTH_MAX).nullish() });
+
+/** Someone who is only an approver sees only the requests of their groups. */
+function viewerOf(request: FastifyRequest): Person | undefined {
+  const visitor = visitorOf(request);
+  return visitor?.roles.every((role) => role === 'approver') ? visitor.person : undefined;
+}
 
 @Controller(APPROVALS_ROUTE)
 export class ApprovalsController {
@@ -36,7 +43,7 @@ export class ApprovalsController {
     const approvals = await this.deps.desk.list(
       await this.deps.admin.workspace(ws),
       filter,
-      personOf(request),
+      viewerOf(request),
     );
     return { approvals, nextBefore: approvals.length === filter.limit ? approvals.at(-1)?.id : undefined };
   }
@@ -47,7 +54,7 @@ export class ApprovalsController {
     @Param('id') id: string,
     @Req() request: FastifyRequest,
   ): Promise<ApprovalDetail> {
-    return this.deps.desk.show(await this.deps.admin.workspace(ws), id, personOf(request));
+    return this.deps.desk.show(await this.deps.admin.workspace(ws), id, viewerOf(request));
   }
 
   @Post(':id/approve')
@@ -76,13 +83,18 @@ export class ApprovalsController {
     decision: ApprovalDecision['decision'],
     request: FastifyRequest,
   ): Promise<ApprovalView> {
-    const person = personOf(request);
+    const { person, signedIn } = visitorOf(request) ?? {};
     if (!person) {
       const message = "The admin token names nobody, so it cannot decide. Use an approver's personal token.";
       throw new Refusal('forbidden', message);
     }
     const given = bodyTextOf(request).trim() === '' ? undefined : bodyOf(DecisionBody, request).reason;
     const reason = given?.trim().toWellFormed() || undefined;
-    return this.deps.desk.decide(await this.deps.admin.workspace(ws), id, { person, decision, reason });
+    return this.deps.desk.decide(await this.deps.admin.workspace(ws), id, {
+      person,
+      signedIn,
+      decision,
+      reason,
+    });
   }
 }

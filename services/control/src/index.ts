@@ -1,5 +1,6 @@
 import { Admin, Desk, People, Relay, tablesOf } from '#libs/admin';
 import { repeat } from '#libs/async';
+import { AccessTokens, IssuerKeys } from '#libs/auth';
 import { messageOf } from '#libs/contracts';
 import {
   type Environment,
@@ -19,6 +20,7 @@ import { LedgerController } from './ledger.controller.js';
 import { takePresses } from './presses.js';
 import { ReceiptsController } from './receipts.controller.js';
 import { PeopleController } from './people.controller.js';
+import { SignInController } from './sign-in.controller.js';
 import { SpendController } from './spend.controller.js';
 import { WorkspacesController } from './workspaces.controller.js';
 
@@ -66,14 +68,17 @@ export function start(env: Environment): Promise<RunningService> {
         });
         const client = new StreamsClient(link, partitions);
         onStop(() => client.close());
+        const issuerKeys = new IssuerKeys(context.log);
+        onStop(() => issuerKeys.close());
+        const people = new People({ tables, relay, accessTokens: new AccessTokens(issuerKeys) });
         const admin = new Admin({
           tables,
           relay,
+          people,
           keyCache,
           vaultRecipient: settings.COUNTERFOIL_VAULT_RECIPIENT,
           partitionCount: partitions.length,
         });
-        const people = new People({ tables, relay });
         const desk = new Desk({
           tables,
           relay,
@@ -93,6 +98,7 @@ export function start(env: Environment): Promise<RunningService> {
             InternalController,
             ApprovalsController,
             PeopleController,
+            SignInController,
           ],
           deps: { admin, people, desk, tables, client, budgets, log: context.log } satisfies ControlDeps,
           checks: { relay: await keepRelaying(relay, context) },

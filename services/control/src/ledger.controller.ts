@@ -6,7 +6,7 @@ import { Refusal, type RotationEntry } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import type { KeyRotation, LedgerHead } from '#libs/sql';
 import { download } from './download.js';
-import { BY_ADMIN, type ControlDeps } from './gate.js';
+import { By, type ControlDeps } from './gate.js';
 import { bodyOf, checked, Count, From, To } from './input.js';
 import { findReceipt } from './receipts.controller.js';
 
@@ -52,10 +52,10 @@ export class LedgerController {
 
   @Post('key/rotate')
   @HttpCode(200)
-  async rotate(@Param('ws') ws: string, @Req() request: FastifyRequest): Promise<object> {
+  async rotate(@Param('ws') ws: string, @Req() request: FastifyRequest, @By() by: string): Promise<object> {
     const { lost } = bodyOf(RotateBody, request);
     const { workspace, partition } = await this.deps.admin.workspace(ws);
-    const query = { v: 1, kind: 'rotate_key', workspace, by: BY_ADMIN, lost } as const;
+    const query = { v: 1, kind: 'rotate_key', workspace, by, lost } as const;
     const rotation = (await this.deps.client.ask<KeyRotation>(partition, query)) as KeyRotation;
     if (rotation.kind !== 'rotated') throw new Refusal('conflict', NOT_ROTATED[rotation.kind]);
     return { vkey: rotation.to, retired: rotation.from, handedOver: rotation.handedOver };

@@ -1,6 +1,6 @@
 import { Controller, Delete, Get, HttpCode, Inject, Param, Post } from '@nestjs/common';
 import { DEPS } from '#libs/runtime';
-import { BY_ADMIN, type ControlDeps } from './gate.js';
+import { By, type ControlDeps } from './gate.js';
 
 @Controller('admin/v1/workspaces/:ws/people')
 export class PeopleController {
@@ -12,8 +12,8 @@ export class PeopleController {
   }
 
   @Post(':name/tokens')
-  async createToken(@Param('ws') ws: string, @Param('name') name: string): Promise<object> {
-    return this.deps.people.createToken(await this.deps.admin.workspace(ws), name, BY_ADMIN);
+  async createToken(@Param('ws') ws: string, @Param('name') name: string, @By() by: string): Promise<object> {
+    return this.deps.people.createToken(await this.deps.admin.workspace(ws), name, by);
   }
 
   @Get(':name/tokens')
@@ -27,7 +27,8 @@ export class PeopleController {
     @Param('ws') ws: string,
     @Param('name') name: string,
     @Param('id') id: string,
+    @By() by: string,
   ): Promise<void> {
-    await this.deps.people.revokeToken(await this.deps.admin.workspace(ws), name, id, BY_ADMIN);
+    await this.deps.people.revokeToken(await this.deps.admin.workspace(ws), name, id, by);
   }
 }

@@ -5,7 +5,7 @@ import { receiptsCsv } from '#libs/admin';
 import { isId, Name, Outcome, type Receipt, Refusal, type Resolved, Verification } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { download } from './download.js';
-import { BY_ADMIN, type ControlDeps } from './gate.js';
+import { By, type ControlDeps } from './gate.js';
 import { bodyOf, checked, Count, From, To } from './input.js';
 
 const Text = z.string().regex(/^\P{Cc}+$/u, 'must be text with no control characters');
@@ -73,11 +73,12 @@ export class ReceiptsController {
     @Param('ws') ws: string,
     @Param('id') id: string,
     @Req() request: FastifyRequest,
+    @By() by: string,
   ): Promise<Receipt> {
     const decision = bodyOf(ResolveBody, request);
     const { workspace, partition } = await this.deps.admin.workspace(ws);
     const { id: receiptId } = await this.receipt(ws, id);
-    const query = { v: 1, kind: 'resolve', workspace, receiptId, by: BY_ADMIN, ...decision } as const;
+    const query = { v: 1, kind: 'resolve', workspace, receiptId, by, ...decision } as const;
     const resolved = await this.deps.client.ask<Resolved>(partition, query);
     if (resolved && 'receipt' in resolved) return resolved.receipt;
     throw new Refusal('conflict', resolved?.refusal ?? 'This call has no receipt.');
@@ -89,6 +90,7 @@ export class ReceiptsController {
     @Param('ws') ws: string,
     @Param('id') id: string,
     @Req() request: FastifyRequest,
+    @By() by: string,
   ): Promise<void> {
     const { reason } = bodyOf(EraseBody, request);
     const { workspace, partition } = await this.deps.admin.workspace(ws);
@@ -98,7 +100,7 @@ export class ReceiptsController {
       kind: 'erase',
       workspace,
       receiptId,
-      by: BY_ADMIN,
+      by,
       reason,
     });
   }

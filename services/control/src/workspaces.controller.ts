@@ -4,11 +4,12 @@ import { z } from 'zod';
 import { type CompiledWorkspace, Refusal, SecretName } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { SECRET_LENGTH_MAX } from '#libs/vault';
-import { BY_ADMIN, type ControlDeps } from './gate.js';
+import { duration, msOf } from '#libs/workspace';
+import { By, type ControlDeps } from './gate.js';
 import { bodyOf, checked, Count } from './input.js';
 
 const ApplyBody = z.strictObject({ files: z.record(z.string(), z.string()) });
-const KeyBody = z.strictObject({ agent: z.string() });
+const KeyBody = z.strictObject({ agent: z.string(), expiresAfter: duration('1s', '3650d').optional() });
 const SecretBody = z.strictObject({ value: z.string().min(1).max(SECRET_LENGTH_MAX) });
 
 @Controller('admin/v1/workspaces')
@@ -21,8 +22,8 @@ export class WorkspacesController {
   }
 
   @Put(':ws')
-  apply(@Param('ws') ws: string, @Req() request: FastifyRequest): Promise<object> {
-    return this.deps.admin.apply(ws, bodyOf(ApplyBody, request).files, BY_ADMIN);
+  apply(@Param('ws') ws: string, @Req() request: FastifyRequest, @By() by: string): Promise<object> {
+    return this.deps.admin.apply(ws, bodyOf(ApplyBody, request).files, by);
   }
 
   @Get(':ws/versions/:version/policies')
@@ -35,8 +36,11 @@ export class WorkspacesController {
   }
 
   @Post(':ws/keys')
-  createKey(@Param('ws') ws: string, @Req() request: FastifyRequest): Promise<object> {
-    return this.deps.admin.createKey(ws, bodyOf(KeyBody, request).agent, BY_ADMIN);
+  createKey(@Param('ws') ws: string, @Req() request: FastifyRequest, @By() by: string): Promise<object> {
+    const { agent, expiresAfter } = bodyOf(KeyBody, request);
+    return this.deps.admin.createKey(ws, agent, by, {
+      lifetimeMs: expiresAfter ? msOf(expiresAfter) : undefined,
+    });
   }
 
   @Get(':ws/keys')
@@ -46,8 +50,8 @@ export class WorkspacesController {
 
   @Delete(':ws/keys/:id')
   @HttpCode(204)
-  revokeKey(@Param('ws') ws: string, @Param('id') id: string): Promise<void> {
-    return this.deps.admin.revokeKey(ws, id, BY_ADMIN);
+  revokeKey(@Param('ws') ws: string, @Param('id') id: string, @By() by: string): Promise<void> {
+    return this.deps.admin.revokeKey(ws, id, by);
   }
 
   @Get(':ws/secrets')
@@ -61,18 +65,14 @@ export class WorkspacesController {
     @Param('ws') ws: string,
     @Param('name') name: string,
     @Req() request: FastifyRequest,
+    @By() by: string,
   ): Promise<void> {
-    return this.deps.admin.setSecret(
-      ws,
-      checked(SecretName, name),
-      bodyOf(SecretBody, request).value,
-      BY_ADMIN,
-    );
+    return this.deps.admin.setSecret(ws, checked(SecretName, name), bodyOf(SecretBody, request).value, by);
   }
 
   @Delete(':ws/secrets/:name')
   @HttpCode(204)
-  deleteSecret(@Param('ws') ws: string, @Param('name') name: string): Promise<void> {
-    return this.deps.admin.deleteSecret(ws, checked(SecretName, name), BY_ADMIN);
+  deleteSecret(@Param('ws') ws: string, @Param('name') name: string, @By() by: string): Promise<void> {
+    return this.deps.admin.deleteSecret(ws, checked(SecretName, name), by);
   }
 }

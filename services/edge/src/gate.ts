@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { ServerResponse } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { bearerOf } from '#libs/auth';
+import { METADATA_PATH } from '#libs/auth';
 import { type ListedTool, Refusal, type ReplyMessage, type ToolReply } from '#libs/contracts';
 import {
   answerBuiltIn,
@@ -13,7 +13,6 @@ import {
 } from '#libs/inquiry';
 import {
   currentAgent,
-  identify,
   type IntakeDeps,
   type ModelIntakeDeps,
   type OriginCheck,
@@ -25,8 +24,10 @@ import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
 import { answeredPreflight } from './cors.js';
 import { isInbound } from './inbound.js';
+import { authenticate, type EdgeSignInDeps } from './sign-in.js';
 
-export interface EdgeDeps extends IntakeDeps, ModelIntakeDeps, InquiryDeps, ElicitationSettings {
+export interface EdgeDeps
+  extends IntakeDeps, ModelIntakeDeps, InquiryDeps, ElicitationSettings, EdgeSignInDeps {
   replies: StreamsClient;
   checkOrigin: OriginCheck;
 }
@@ -41,21 +42,17 @@ interface Visit extends Asker {
 
 export const visits = new WeakMap<FastifyRequest, Visit>();
 
-/** Checks the origin and the key before any of the body is read. */
+/** Checks the origin and the key or access token before any of the body is read. */
 export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
   fastify.addHook('onRequest', async (request, reply) => {
-    if (isProbe(request.routeOptions.url) || isInbound(request)) return;
+    const route = request.routeOptions.url;
+    if (isProbe(route) || isInbound(request)) return;
     deps.checkOrigin(request.headers);
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');
-    visits.set(request, { key: await identify(deps, keyOffered(request)), hangUp: () => closeOf(reply.raw) });
+    if (route?.startsWith(METADATA_PATH)) return;
+    visits.set(request, { key: await authenticate(deps, request, reply), hangUp: () => closeOf(reply.raw) });
   });
-}
-
-// Anthropic's clients send `x-api-key`, and some send a token of their own beside it.
-function keyOffered({ headers }: FastifyRequest): string | undefined {
-  const bearer = bearerOf(headers.authorization);
-  return bearer?.startsWith('cf_') ? bearer : ((headers['x-api-key'] as string | undefined) ?? bearer);
 }
 
 function closeOf(response: ServerResponse): AbortSignal {

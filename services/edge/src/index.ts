@@ -5,6 +5,7 @@ import { type Environment, type RunningService, setting, startService, watchSnap
 import { RedisKeyCache, reservationsOf, ringsOf } from '#libs/store';
 import { StreamsClient } from '#libs/streams';
 import { accessLog } from './access-log.js';
+import { withoutWorkspace } from './address.js';
 import { watchBacklog } from './backlog.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
 import { guardInbound } from './inbound.js';
@@ -13,6 +14,8 @@ import { INQUIRY_SETTINGS, inquiryDeps } from './inquiries.js';
 import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
+import { SignInController } from './sign-in.controller.js';
+import { SIGN_IN_SETTINGS, signInDeps } from './sign-in.js';
 import { SLACK_CALLBACKS, SlackController } from './slack.controller.js';
 import { VENDOR_WEBHOOKS, WebhooksController } from './webhooks.controller.js';
 
@@ -33,6 +36,7 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_BACKLOG_AGE_MS_MAX: setting.whole(10_000, 100),
         COUNTERFOIL_WEBHOOKS_PER_SECOND: setting.whole(100, 1),
         ...INQUIRY_SETTINGS,
+        ...SIGN_IN_SETTINGS,
       },
       async build(context) {
         const { settings, link } = context;
@@ -47,6 +51,7 @@ export function start(env: Environment): Promise<RunningService> {
         context.onStop(() => dispatch.destroy());
         const deps: EdgeDeps = {
           ...inquiryDeps(context),
+          ...signInDeps(context),
           keys: new KeyResolver(
             new RedisKeyCache(link),
             controlLookup(settings.COUNTERFOIL_CONTROL_URL, settings.COUNTERFOIL_SERVICE_SECRET),
@@ -73,12 +78,14 @@ export function start(env: Environment): Promise<RunningService> {
             McpController,
             RestController,
             InquiriesController,
+            SignInController,
             SlackController,
             WebhooksController,
           ],
           deps,
           checks: { snapshots: () => snapshots.ready },
           observe: accessLog(context),
+          rewriteUrl: withoutWorkspace,
           hooks(fastify) {
             guardInbound(fastify, deps, new Throttle(settings.COUNTERFOIL_WEBHOOKS_PER_SECOND), [
               VENDOR_WEBHOOKS,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Name } from '#libs/contracts';
 import { duration } from '../duration.js';
 import { section } from './parts.js';
+import { IssuerText } from './sign-in.js';
 
 export const PersonSection = section({
   groups: z.array(Name).max(256).optional().describe('Policies name these in @approvers("name").'),
@@ -10,6 +11,7 @@ export const PersonSection = section({
     .regex(/^[UW][A-Z0-9]{2,31}$/, 'expected a Slack member id, such as U012AB3CD, and not a handle')
     .optional()
     .describe('Their Slack member id, so that they can decide with the buttons.'),
+  subject: IssuerText.optional().describe('The "sub" of their access tokens.'),
 });
 
 export const ApprovalsSection = section({

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { Env, Name } from '#libs/contracts';
-import { AgentSection } from './agent.js';
+import { AgentSection, AgentTemplateSection, TemplateName } from './agent.js';
 import { ConnectionSection } from './connection.js';
 import { LimitSection } from './limit.js';
 import { ModelSection, ProviderSection, Usd } from './models.js';
 import { RecipientSection } from './notices.js';
 import { FormatVersion, named, section } from './parts.js';
 import { ApprovalsSection, PersonSection } from './people.js';
+import { SignInSection } from './sign-in.js';
 
 export const WorkspaceFile = section(
   {
@@ -27,6 +28,10 @@ export const WorkspaceFile = section(
       .optional()
       .describe('Percentages of any budget at which a budget.threshold notice is sent.'),
     agents: named(Name, AgentSection).describe('Who may hold a key.'),
+    sign_in: SignInSection.optional().describe('The issuer whose access tokens are taken.'),
+    agent_templates: named(TemplateName, AgentTemplateSection).describe(
+      'An agent for each person who signs in.',
+    ),
     people: named(Name, PersonSection).describe('Who may approve held calls.'),
     approvals: ApprovalsSection.nullish(),
     notices: named(Name, RecipientSection).describe('Who is told of requests and decisions.'),

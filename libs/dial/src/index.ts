@@ -1,0 +1,1 @@
+export { AddressRefused, connectorFor, isPublicAddress, type Resolver } from './guard.js';
