@@ -14,6 +14,7 @@ const files = (options = {}) =>
       'ben-at-desk': { subject: 'ben', groups: ['finance'] },
       unlinked: { groups: ['finance'] },
     };
+    file.agents.shared = { groups: ['support'], tools: ['shop.*'], subjects: ['dee'] };
     file.agents.owned = { groups: ['support'], tools: ['shop.*'], owner: 'unlinked' };
   });
 const as = async (account) =>
@@ -113,6 +114,8 @@ describe("a held call of a person's agent", () => {
   it('is approved by another who signs in, never by that person', async () => {
     const held = await heldFor('ada');
     expect(await refusal(await as('ada'), held)).toContain('is or was the owner');
+    const shown = await (await as('cy')).send('GET', `/approvals/${held.id}`);
+    expect(shown.body.signedIn.name).toBe('ada@example.com');
     expect((await (await as('cy')).approve(held.id)).body.state).toBe('approved');
     expect((await held.again()).receipt.outcome).toBe('succeeded');
     expect((await gateway.entries()).find(({ approvalId }) => approvalId === held.id)).toMatchObject({
@@ -131,6 +134,12 @@ describe("a held call of a person's agent", () => {
     expect(await refusal(unlinked, adas)).toContain('give unlinked a "subject"');
     expect((await linked.approve(adas.id)).status).toBe(200);
     expect((await unlinked.approve(bens.id)).status).toBe(200);
+  });
+
+  it('is treated alike where an agent lists their subject', async () => {
+    const held = await heldFor('dee');
+    expect(await refusal(await as('dee'), held)).toContain('is or was the owner');
+    expect((await (await signIn(gateway, 'unlinked')).approve(held.id)).status).toBe(200);
   });
 
   it('has its mirror: an owner with no subject could be anyone who signs in', async () => {

@@ -13,7 +13,7 @@ import { accounts, agentNameOf, applyTo, signInFiles } from './support/sign-in.j
 const METADATA = '/.well-known/oauth-protected-resource';
 let issuer, vendor, provider, gateway;
 
-function apply({ workspace = 'acme', policy = '' } = {}, edit = (_) => {}) {
+function apply({ workspace = 'acme', policy = '' } = {}, edit = undefined) {
   const files = signInFiles({ gateway, issuer, vendor, workspace, policy }, (file) => {
     const { providers, models } = parse(modelFiles(provider)['workspace.yaml']);
     Object.assign(file, { providers, models });
@@ -26,7 +26,7 @@ function apply({ workspace = 'acme', policy = '' } = {}, edit = (_) => {}) {
       budget_usd_month: 0.01,
       requests_per_minute: 3,
     };
-    edit(file);
+    edit?.(file);
   });
   return applyTo(gateway, files, workspace);
 }

@@ -1,4 +1,4 @@
-import type { ApprovalDetail, ApprovalView } from '#libs/contracts';
+import { type ApprovalDetail, type ApprovalView, bylineOf, deciderOf } from '#libs/contracts';
 import { table } from './output.js';
 
 /** A line a request. */
@@ -23,15 +23,16 @@ export function formatApproval(approval: ApprovalDetail): string {
     ['id', approval.id],
     ['state', approval.state],
     ['agent', approval.agent],
+    ...(approval.signedIn ? [['signed in', bylineOf(approval.signedIn)]] : []),
     ['tool', approval.tool],
     ['arguments', approval.arguments ?? '(no longer kept)'],
     ['waiting for', approval.waitingFor.join(', ')],
     ['requested', approval.requestedAt],
     ['expires', approval.expiresAt],
     ['held call', approval.heldReceiptId],
-    ...approval.decisions.map(({ decision, person, groups, at, reason }) => [
-      decision,
-      `by ${person} for ${groups.join(', ')} at ${at}${reason ? `: ${reason}` : ''}`,
+    ...approval.decisions.map((each) => [
+      each.decision,
+      `by ${deciderOf(each)} for ${each.groups.join(', ')} at ${each.at}${each.reason ? `: ${each.reason}` : ''}`,
     ]),
     ...(approval.spentBy ? [['spent by', approval.spentBy]] : []),
   ]);

@@ -22,10 +22,8 @@ export function login(address: string, options: LoginOptions): Promise<void> {
 export async function logout(address: string): Promise<void> {
   const { origin } = urlOf(address);
   const saved = await forgetSignIn(origin);
-  if (!saved) return note(`You were not signed in to ${origin}.`);
-  const { refreshToken } = saved.tokens;
-  if (refreshToken) await (await OAuthClient.at(saved.door)).revoke(refreshToken);
-  print(`Signed out of ${origin}.`);
+  if (saved?.tokens.refreshToken) await (await OAuthClient.at(saved.door)).revoke(saved.tokens.refreshToken);
+  print(saved ? `Signed out of ${origin}.` : `You were not signed in to ${origin}.`);
 }
 
 function urlOf(address: string): URL {

@@ -10,6 +10,7 @@ export const accounts = () => ({
   ada: { email: 'ada@example.com', groups: ['Engineering', 'Finance Team'] },
   ben: { email: 'ben@example.com', groups: ['Engineering'] },
   cy: { email: 'cy@example.com', groups: ['Finance Team'] },
+  dee: { groups: ['Finance Team'] },
   root: { email: 'root@example.com', groups: ['Platform'] },
   audit: { groups: ['Audit'] },
   guest: { email: 'guest@example.com', groups: ['Visitors'] },
@@ -24,7 +25,7 @@ export const adminResourceOf = (gateway, workspace = 'acme') =>
   `${gateway.adminUrl}/admin/v1/workspaces/${workspace}`;
 
 /** The shop behind an issuer, for a gateway that is running. `edit` changes the parsed workspace.yaml. */
-export function signInFiles({ gateway, issuer, vendor, workspace = 'acme', policy = '' }, edit = (_) => {}) {
+export function signInFiles({ gateway, issuer, vendor, workspace = 'acme', policy = '' }, edit = undefined) {
   const files = shopFiles(vendor.url, { workspace });
   const file = {
     ...parse(files['workspace.yaml']),
@@ -45,7 +46,7 @@ export function signInFiles({ gateway, issuer, vendor, workspace = 'acme', polic
     agent_templates: { eng: { members: ['Engineering'], groups: ['support'], tools: ['shop.*'] } },
   };
   file.agents.support.subjects = [Issuer.CLIENT.id];
-  edit(file);
+  edit?.(file);
   return {
     ...files,
     'workspace.yaml': stringify(file),

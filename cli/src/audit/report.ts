@@ -1,5 +1,5 @@
 import type { AuditedCall, Finding, Stamped, VerifiedBundle } from '#libs/audit';
-import { type ApprovalEntry, bylineOf, type Policy } from '#libs/contracts';
+import { type ApprovalEntry, bylineOf, deciderOf, type Policy } from '#libs/contracts';
 import type { Fault, Verified } from '#libs/ledger';
 import { counted, harmless, table } from '../output.js';
 
@@ -72,8 +72,12 @@ function formatCall({ receiptId, receipt, entries, approvals, erasedBy, ...found
   ].join('\n');
 }
 
-function approvalRow({ entry: { decision, person, groups, at, reason } }: Stamped<ApprovalEntry>): string[] {
-  return [`${decision} by`, `${person} (${groups.join(', ')}) at ${at}${reason ? `: ${reason}` : ''}`];
+function approvalRow({ entry }: Stamped<ApprovalEntry>): string[] {
+  const { decision, groups, at, reason } = entry;
+  return [
+    `${decision} by`,
+    `${deciderOf(entry)} (${groups.join(', ')}) at ${at}${reason ? `: ${reason}` : ''}`,
+  ];
 }
 
 /** Serves for any kind of entry, including those of a later release. */

@@ -39,7 +39,7 @@ async function welcome(gateway: LocalGateway, folder: string): Promise<string> {
     '',
     key
       ? clientLines(gateway.url, key)
-      : 'The workspace has no agent yet. Add one, then run "counterfoil keys create AGENT".',
+      : `The workspace has no agent yet. Add one and run "counterfoil keys create AGENT" or, with an agent template, run "counterfoil login ${gateway.url}".`,
     '',
     `Changes to ${folder} are applied as you save them. Ctrl-C stops the gateway.`,
   ].join('\n');

@@ -1,8 +1,7 @@
 import { type ApprovalDetail, type ApprovalView, type Id, isId, type Person, Refusal } from '#libs/contracts';
-import { agentOf } from '#libs/route';
 import type { ApprovalFilter, WorkspaceRow } from '#libs/sql';
 import { judge, type Word } from './judge.js';
-import { ownerNamed } from './owners.js';
+import { ownersOf } from './owners.js';
 import type { People } from './people.js';
 import { type Relay, takeEffect } from './relay.js';
 import type { Tables } from './tables.js';
@@ -31,6 +30,7 @@ export class Desk {
     const { policies } = await people.rosterOf({ ...row, snapshotVersion });
     return {
       ...view,
+      signedIn: (await tables.ledger.receipt(row.workspace, request.heldReceiptId))?.signedIn,
       arguments: await argumentsOf(row, request.heldReceiptId),
       rules: request.rules.map(({ policy, group }) => ({
         policy,
@@ -45,17 +45,9 @@ export class Desk {
     const { tables, people, relay } = this.deps;
     if (!isId('apr', id)) throw notFound();
     const roster = await people.rosterOf(row);
-    const decided = await tables.approvals.decide(row.workspace, id, ({ request, view }) => {
-      const names = [request.owner, agentOf(roster, request.agent)?.owner].filter(
-        (name) => name !== undefined,
-      );
-      return judge(
-        view,
-        names.map((name) => ownerNamed(name, roster.people)),
-        word,
-        new Date(),
-      );
-    });
+    const decided = await tables.approvals.decide(row.workspace, id, ({ request, view }) =>
+      judge(view, ownersOf(request, roster), word, new Date()),
+    );
     if (!decided) throw notFound();
     await takeEffect(relay.catchUp());
     return decided;

@@ -1,9 +1,21 @@
-import { partsOfName, type Person, UNLISTED } from '#libs/contracts';
+import { accountIdOf, type ApprovalRequest, partsOfName, type Person, UNLISTED } from '#libs/contracts';
+import { agentOf } from '#libs/route';
+import type { Roster } from './people.js';
 
 export type Someone = Pick<Person, 'name' | 'accountId'>;
 
-/** The owner of an agent, under their name in `people` if they have one. */
-export function ownerNamed(name: string, people: Person[]): Someone {
+/** The agent's owner, when it asked and now, and whoever can sign in as it. */
+export function ownersOf(request: ApprovalRequest, roster: Roster): Someone[] {
+  const { owner, subjects = [] } = agentOf(roster, request.agent) ?? {};
+  const { issuer = '' } = roster.signIn ?? {};
+  return [
+    ...[request.owner, owner].flatMap((name) => (name ? ownerNamed(name, roster.people) : [])),
+    ...subjects.map((subject) => ({ name: `oidc:${subject}`, accountId: accountIdOf({ issuer, subject }) })),
+  ];
+}
+
+/** Under their name in `people`, if they have one. */
+function ownerNamed(name: string, people: Person[]): Someone {
   const accountId = unlistedAccountOf(name);
   return (
     people.find((each) => (accountId ? each.accountId === accountId : each.name === name)) ?? {

@@ -17,6 +17,11 @@ export const ApprovalDecision = z.object({
 });
 export type ApprovalDecision = z.infer<typeof ApprovalDecision>;
 
+/** Who decided, for people to read. The name given to someone who is not in `people` says little by itself. */
+export function deciderOf({ person, signedIn }: ApprovalDecision): string {
+  return signedIn ? `${person} <${signedIn.name ?? signedIn.subject}>` : person;
+}
+
 /** A request and what became of it, as people are shown it. */
 export interface ApprovalView {
   id: Id<'apr'>;
@@ -35,6 +40,8 @@ export interface ApprovalView {
 }
 
 export interface ApprovalDetail extends ApprovalView {
+  /** Whose sign-in made the call. */
+  signedIn?: SignedIn;
   /** JSON text, exactly as policy saw it. Absent once erased. */
   arguments?: string;
   /** The policies that held the call, as they then read. */

@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
-import type {
-  Approvals,
-  ApprovalView,
-  Id,
-  JobQueue,
-  Notice,
-  NoticeJob,
-  OutcomeMessage,
+import {
+  type Approvals,
+  type ApprovalView,
+  deciderOf,
+  type Id,
+  type JobQueue,
+  type Notice,
+  type NoticeJob,
+  type OutcomeMessage,
 } from '#libs/contracts';
 import { announce } from './announce.js';
 
@@ -66,11 +67,11 @@ function eventOf(
     const text = `Agent ${agent} asks ${approvers.join(' and ')} to approve a call to ${tool}.`;
     return { id: `${id}_0`, type: 'approval.requested', at: requestedAt, text };
   }
-  const { person, decision, groups, at } = message.decided;
+  const { decision, groups, at } = message.decided;
   return {
     id: `${id}_${message.ordinal + 1}`,
     type: `approval.${message.state === 'pending' ? 'partly_approved' : message.state}`,
     at,
-    text: `${person} ${decision} agent ${agent}'s call to ${tool}, for ${groups.join(' and ')}.`,
+    text: `${deciderOf(message.decided)} ${decision} agent ${agent}'s call to ${tool}, for ${groups.join(' and ')}.`,
   };
 }

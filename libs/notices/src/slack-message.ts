@@ -1,3 +1,4 @@
+import { deciderOf } from '#libs/contracts';
 import type { ApprovalNews } from './approval.js';
 
 // Slack's limit for one piece of text.
@@ -17,8 +18,11 @@ export function approvalMessage(news: ApprovalNews) {
   const { id, state, agent, tool, decisions, policies } = news;
   const shown = shownArguments(news.arguments);
   const headline = textMessage(`${standingOf(news)}: agent ${agent} calls ${tool}`);
-  const words = decisions.slice(-DECISIONS_SHOWN_MAX).map(({ person, decision, groups, reason }) => {
-    return paragraph(`${person} ${decision} for ${groups.join(' and ')}${reason ? `: ${reason}` : '.'}`);
+  const words = decisions.slice(-DECISIONS_SHOWN_MAX).map((decided) => {
+    const { decision, groups, reason } = decided;
+    return paragraph(
+      `${deciderOf(decided)} ${decision} for ${groups.join(' and ')}${reason ? `: ${reason}` : '.'}`,
+    );
   });
   // Nobody is offered Approve for arguments that they cannot see in full.
   const buttons = [...(shown ? [button('Approve', 'primary', id)] : []), button('Reject', 'danger', id)];
