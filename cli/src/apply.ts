@@ -1,4 +1,5 @@
 import type { Applied } from '#libs/admin';
+import { loginCommandOf } from '#libs/contracts';
 import { compileWorkspace, type Sources, workspaceNameOf } from '#libs/workspace';
 import { type AdminClient, AdminRefusal } from './admin-client.js';
 import { counted } from './output.js';
@@ -22,4 +23,10 @@ export function describeApplied({ workspace, version, changed, tools, agents }: 
   return changed
     ? `Applied workspace ${workspace} as version ${version}: ${what}.`
     : `Workspace ${workspace} is unchanged at version ${version}: ${what}.`;
+}
+
+export function loginLines({ missingLogins }: Applied): string[] {
+  return missingLogins.map(
+    (owner) => `warning: ${owner.connection} needs a login. Run "${loginCommandOf(owner)}".`,
+  );
 }

@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import * as apply from './commands/apply.js';
 import * as approvals from './commands/approvals.js';
+import * as connectors from './commands/connectors.js';
 import * as demo from './commands/demo.js';
 import * as init from './commands/init.js';
 import * as keys from './commands/keys.js';
@@ -27,6 +28,7 @@ const COMMANDS = [
   apply,
   policy,
   openapiTools,
+  connectors,
   login,
   keys,
   secrets,

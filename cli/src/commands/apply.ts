@@ -14,7 +14,7 @@ export function register(program: Command): void {
 
 async function apply(folder: string, options: Target & { json?: boolean }): Promise<void> {
   const [
-    { applySources, describeApplied },
+    { applySources, describeApplied, loginLines },
     { readFolder },
     { findGateway },
     { reportInvalid, warningLines },
@@ -34,6 +34,7 @@ async function apply(folder: string, options: Target & { json?: boolean }): Prom
   for (const line of warningLines(applied.warnings)) note(line);
   for (const name of applied.missingSecrets)
     note(`warning: secret ${name} is not set. Run "counterfoil secrets set ${name}".`);
+  for (const line of loginLines(applied)) note(line);
   if (options.json) printJson({ ok: true, ...applied });
   else print(describeApplied(applied));
 }

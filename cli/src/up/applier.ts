@@ -2,10 +2,11 @@ import type { Applied } from '#libs/admin';
 import type { Environment } from '#libs/runtime';
 import type { Sources } from '#libs/workspace';
 import { type AdminClient, AdminRefusal } from '../admin-client.js';
-import { applySources } from '../apply.js';
+import { applySources, loginLines } from '../apply.js';
 import { EXIT, Failure } from '../exit.js';
 import { note } from '../output.js';
 import { formatReport, warningLines } from '../report.js';
+import { secretVariablesOf } from './secret-variables.js';
 
 /** Applies a folder, and seals the secrets that it names from the environment. */
 export class Applier {
@@ -22,25 +23,26 @@ export class Applier {
     if ('problems' in applied)
       throw new Failure(`The workspace was not applied.\n${formatReport(applied)}`, EXIT.invalid);
     for (const line of warningLines(applied.warnings)) note(line);
-    for (const name of applied.secrets) await this.seal(applied, name);
-    return applied;
-  }
-
-  private async seal({ workspace, missingSecrets }: Applied, name: string): Promise<void> {
-    const value = Object.hasOwn(this.env, name) ? this.env[name] : undefined;
-    const slot = `${workspace}/${name}`;
-    if (value && !this.sealed.has(slot)) {
-      await this.admin.send('PUT', [workspace, 'secrets', name], { value }).catch((error: unknown) => {
-        throw error instanceof AdminRefusal
-          ? new Failure(`Cannot seal ${name} from the environment: ${error.message}`, error.exitCode)
-          : error;
-      });
-      this.sealed.add(slot);
-    } else if (missingSecrets.includes(name)) {
+    const variables = secretVariablesOf(applied, this.env);
+    for (const [name, variable] of variables) await this.seal(applied.workspace, name, variable);
+    for (const name of applied.missingSecrets.filter((each) => !variables.has(each)))
       note(
         `warning: secret ${name} is not set, so calls that need it will not be sent. ` +
           `Start with ${name} in the environment, or run "counterfoil secrets set ${name}".`,
       );
-    }
+    for (const line of loginLines(applied)) note(line);
+    return applied;
+  }
+
+  private async seal(workspace: string, name: string, variable: string): Promise<void> {
+    const slot = `${workspace}/${name}`;
+    if (this.sealed.has(slot)) return;
+    const value = this.env[variable];
+    await this.admin.send('PUT', [workspace, 'secrets', name], { value }).catch((error: unknown) => {
+      throw error instanceof AdminRefusal
+        ? new Failure(`Cannot seal ${name} from the environment: ${error.message}`, error.exitCode)
+        : error;
+    });
+    this.sealed.add(slot);
   }
 }

@@ -26,6 +26,16 @@ const HOLDERS: [RegExp, ServiceName[] | 'all'][] = [
   [/^COUNTERFOIL_(ADMIN_TOKEN|VAULT_RECIPIENT)$/, ['control']],
   [/^COUNTERFOIL_SERVICE_SECRET$/, ['edge', 'control']],
   [/^COUNTERFOIL_VAULT_IDENTITY$/, ['dispatch']],
+  [/^COUNTERFOIL_VAULT_\w+$/, ['control', 'dispatch']],
+  // What the SDK reads to reach KMS.
+  [
+    /^AWS_((DEFAULT_)?REGION|ENDPOINT_URL(_KMS|_STS)?|ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN)$/,
+    ['control', 'dispatch'],
+  ],
+  [
+    /^AWS_(PROFILE|(CONFIG|SHARED_CREDENTIALS|WEB_IDENTITY_TOKEN)_FILE|(ROLE|CONTAINER|EC2)_[A-Z_]+)$/,
+    ['control', 'dispatch'],
+  ],
   [/^COUNTERFOIL_((SIGNING|STORAGE)_KEY|WITNESS\w*)$/, ['receipts']],
   [/^(DATABASE_URL|PG[A-Z_]+)$/, ['receipts', 'meter', 'control']],
   [/^(COUNTERFOIL_\w+|REDIS_URL)$/, 'all'],

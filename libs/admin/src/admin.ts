@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import { hashKey, mintKey } from '#libs/auth';
 import {
   bylineOf,
+  grantNameOf,
+  type GrantOwner,
   isId,
   type IssuedKey,
   type KeyCache,
@@ -15,12 +17,13 @@ import {
 } from '#libs/contracts';
 import { agentOf } from '#libs/route';
 import type { WorkspaceRow } from '#libs/sql';
-import { sealSecret } from '#libs/vault';
-import { secretNamesOf, type Sources } from '#libs/workspace';
+import { keyIdOf, type WrappingKey } from '#libs/vault';
+import { loginsOf, secretNamesOf, secretPatternsOf, type Sources } from '#libs/workspace';
 import { compileApart } from './compile-apart.js';
 import type { People } from './people.js';
 import { type Relay, takeEffect } from './relay.js';
 import { keyRecordOf, type Tables } from './tables.js';
+import { seal } from './vault.js';
 
 const LOGIN_KEYS_MAX = 100;
 
@@ -33,7 +36,17 @@ export interface Applied {
   /** Every secret that the workspace names, and those of them that are not set. */
   secrets: string[];
   missingSecrets: string[];
+  /** The names that have {agent} in them. `secrets` has these filled in, for the agents that are listed. */
+  secretPatterns: string[];
+  missingLogins: GrantOwner[];
   warnings: Problem[];
+}
+
+export interface SecretView {
+  name: string;
+  last4: string;
+  updatedAt: string;
+  keyId?: string;
 }
 
 interface AdminDeps {
@@ -41,7 +54,7 @@ interface AdminDeps {
   relay: Relay;
   people: People;
   keyCache: KeyCache;
-  vaultRecipient: string;
+  vaultKey: WrappingKey;
   partitionCount: number;
 }
 
@@ -79,6 +92,10 @@ export class Admin {
     await this.takeEffect();
     const secrets = secretNamesOf(compiled);
     const set = new Set((await this.secrets(workspace)).map((secret) => secret.name));
+    const grants = (await tables.grants.all(workspace)).filter(
+      ({ state }) => state !== 'none' && state !== 'dead',
+    );
+    const loggedIn = new Set(grants.map(({ owner }) => grantNameOf(owner)));
     const agents = compiled.agents.map((agent) => agent.name);
     return {
       workspace,
@@ -87,6 +104,8 @@ export class Admin {
       agents,
       secrets,
       missingSecrets: secrets.filter((each) => !set.has(each)),
+      secretPatterns: secretPatternsOf(compiled),
+      missingLogins: loginsOf(compiled).filter((owner) => !loggedIn.has(grantNameOf(owner))),
       warnings,
     };
   }
@@ -167,13 +186,8 @@ export class Admin {
 
   async setSecret(name: string, secretName: string, value: string, by: string): Promise<void> {
     const { workspace } = await this.workspace(name);
-    const sealed = await sealSecret(this.deps.vaultRecipient, { workspace, name: secretName }, value);
-    await this.deps.tables.secrets.set(
-      workspace,
-      secretName,
-      { sealed: JSON.stringify(sealed), last4: sealed.last4 },
-      by,
-    );
+    const sealed = await seal(this.deps.vaultKey, { workspace, name: secretName }, value);
+    await this.deps.tables.secrets.set(workspace, secretName, sealed, by);
     await this.takeEffect();
   }
 
@@ -187,11 +201,11 @@ export class Admin {
     await this.takeEffect();
   }
 
-  async secrets(name: string): Promise<{ name: string; last4: string; updatedAt: string }[]> {
+  async secrets(name: string): Promise<SecretView[]> {
     const rows = await this.deps.tables.secrets.all((await this.workspace(name)).workspace);
-    return rows
-      .filter(({ sealed }) => sealed !== null)
-      .map((row) => ({ name: row.name, last4: row.last4, updatedAt: timeOf(row.updatedAt) }));
+    return rows.flatMap(({ name, last4, updatedAt, sealed }) =>
+      sealed === null ? [] : { name, last4, updatedAt: timeOf(updatedAt), keyId: keyIdOf(sealed) },
+    );
   }
 
   private takeEffect(reaching = this.deps.relay.catchUp()): Promise<void> {

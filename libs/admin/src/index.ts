@@ -1,8 +1,11 @@
-export { Admin, type Applied } from './admin.js';
+export { Admin, type Applied, type SecretView } from './admin.js';
 export { bundleLedger } from './ledger-bundle.js';
 export { exportLedger } from './ledger-export.js';
+export { type GrantView, Logins, type LoginTerms } from './logins.js';
 export { receiptsCsv } from './receipts-csv.js';
 export { Relay } from './relay.js';
+export { rewrap, type Rewrapped } from './rewrap.js';
+export { keepGrant, type VaultDeps } from './vault.js';
 export { type Tables, tablesOf } from './tables.js';
 export { Desk } from './desk.js';
 export { People, type TokenView } from './people.js';

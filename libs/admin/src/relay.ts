@@ -2,13 +2,14 @@ import { Batcher } from '#libs/async';
 import {
   type Approvals,
   type Change,
+  type GrantOwner,
   type Home,
   type KeyCache,
   NotReady,
   type OutcomeOf,
   type Ring,
 } from '#libs/contracts';
-import type { Mirror, RedisBudgets } from '#libs/store';
+import type { Mirror, RedisBudgets, RedisGrants } from '#libs/store';
 import { keyRecordOf, type Tables } from './tables.js';
 
 const OUTBOX_PAGE_SIZE = 100;
@@ -19,6 +20,7 @@ export interface RelayDeps {
   keyCache: KeyCache;
   budgets: RedisBudgets;
   approvals: Approvals;
+  grants: RedisGrants;
   ringOf: (partition: number) => Ring;
   partitions: number[];
 }
@@ -71,6 +73,7 @@ export class Relay {
       // Redis alone knew for certain which approvals were spent, so none is brought back.
       await tables.approvals.expireOpen(home.workspace);
       await this.mirrorSecrets(home);
+      await this.mirrorGrants(home);
       await this.mirrorSnapshot(home, home.snapshotVersion);
     }
   }
@@ -87,7 +90,12 @@ export class Relay {
       }
       case 'secret_set':
       case 'secret_deleted':
+      case 'vault_rewrapped':
         return this.mirrorSecrets(home);
+      case 'grant_created':
+      case 'grant_deleted':
+        return this.mirrorGrants(home, change);
+      case 'grant_lost':
       case 'token_created':
       case 'token_revoked':
         return;
@@ -105,6 +113,12 @@ export class Relay {
       version,
       await this.deps.tables.workspaces.snapshotBody(home.workspace, version),
     );
+  }
+
+  private async mirrorGrants(home: Home, owner?: GrantOwner): Promise<void> {
+    const { tables, grants } = this.deps;
+    const rows = await tables.grants.all(home.workspace, owner);
+    await Promise.all(rows.map((row) => grants.mirror(home, row.owner, row)));
   }
 
   private async mirrorSecrets(home: Home): Promise<void> {

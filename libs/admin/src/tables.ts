@@ -2,6 +2,7 @@ import type { KeyRecord, SignedIn } from '#libs/contracts';
 import {
   ApprovalTable,
   type Database,
+  GrantTable,
   type KeyRow,
   KeyTable,
   LedgerProofs,
@@ -22,6 +23,7 @@ export function tablesOf(database: Database) {
     workspaces: new WorkspaceTable(database),
     keys: new KeyTable(database),
     secrets: new SecretTable(database),
+    grants: new GrantTable(database),
     approvals: new ApprovalTable(database),
     tokens: new PersonalTokenTable(database),
     outbox: new Outbox(database),

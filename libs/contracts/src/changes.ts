@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { GrantOwner } from './grants.js';
 import { idSchema, Name, SecretName } from './ids.js';
 
 /** Something an operator did through control. Each becomes a ledger entry. */
@@ -15,5 +16,14 @@ export const Change = z.discriminatedUnion('action', [
   z.looseObject({ action: z.literal('token_revoked'), tokenId: idSchema('tok'), person: Name }),
   z.looseObject({ action: z.literal('secret_set'), name: SecretName }),
   z.looseObject({ action: z.literal('secret_deleted'), name: SecretName }),
+  z.looseObject({
+    action: z.literal('vault_rewrapped'),
+    keyId: z.string(),
+    secrets: z.int(),
+    grants: z.int(),
+  }),
+  z.looseObject({ action: z.literal('grant_created'), ...GrantOwner.shape }),
+  z.looseObject({ action: z.literal('grant_deleted'), ...GrantOwner.shape }),
+  z.looseObject({ action: z.literal('grant_lost'), ...GrantOwner.shape, cause: z.string() }),
 ]);
 export type Change = z.infer<typeof Change>;

@@ -25,6 +25,7 @@ export const Name = z
   .string()
   .regex(/^[a-z0-9_-]{1,64}$/, 'use 1 to 64 lower-case letters, digits, "_" or "-"');
 
+/** The "-" is for an agent's name, in a secret that is per agent. */
 export const SecretName = z
   .string()
-  .regex(/^[A-Za-z_][A-Za-z0-9_]{0,127}$/, 'use the name of an environment variable, such as SHOP_TOKEN');
+  .regex(/^[A-Za-z_][A-Za-z0-9_-]{0,127}$/, 'use the name of an environment variable, such as SHOP_TOKEN');

@@ -5,6 +5,7 @@ export * from './credentials.js';
 export * from './effect.js';
 export * from './entries.js';
 export * from './errors.js';
+export * from './grants.js';
 export * from './ids.js';
 export * from './inbound.js';
 export * from './jobs.js';

@@ -23,6 +23,8 @@ export const STREAMS = [
   'usage',
   'model-calls',
   'settlements',
+  'vault',
+  'grants',
 ] as const;
 export type StreamName = (typeof STREAMS)[number];
 

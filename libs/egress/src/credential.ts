@@ -1,4 +1,4 @@
-import type { ConnectionAuth } from '#libs/contracts';
+import type { FixedAuth } from '#libs/contracts';
 import type { Plaintext } from '#libs/vault/unwrap';
 import { addCredential, type Outgoing } from './outgoing.js';
 import { Scrubber } from './scrubber.js';
@@ -16,7 +16,7 @@ export interface Credential {
 }
 
 /** A secret that is sent as it stands. */
-export function fixedCredential(auth: ConnectionAuth, secret: Plaintext): Credential {
+export function fixedCredential(auth: FixedAuth, secret: Plaintext): Credential {
   return {
     putOn: (outgoing) =>
       Promise.resolve(

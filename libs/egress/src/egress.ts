@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
-import { type ConnectionAuth, Refusal, type VendorRequest } from '#libs/contracts';
+import { type FixedAuth, Refusal, type VendorRequest } from '#libs/contracts';
 import { connectorFor, isPublicAddress, type Resolver } from '#libs/dial';
 import type { Flow } from '#libs/flow';
 import type { Plaintext } from '#libs/vault/unwrap';
@@ -35,7 +35,7 @@ export class Egress {
   ): Promise<Exchange> {
     const { allowPrivate, timeoutMs } = connection;
     const outgoing = outgoingOf(connection, request);
-    const reason = await credential?.putOn(outgoing);
+    const reason = credential && (await credential.putOn(outgoing));
     if (reason !== undefined) return { kind: 'not_sent', code: 'secret_unavailable', reason };
     const transferred = await transfer(
       allowPrivate ? this.unguarded : this.guarded,
@@ -58,7 +58,7 @@ export class Egress {
   stream(
     destination: Destination,
     { path, headers, body }: { path: string; headers: Record<string, string>; body: Buffer },
-    credential: { auth: ConnectionAuth; secret: Plaintext } | undefined,
+    credential: { auth: FixedAuth; secret: Plaintext } | undefined,
     flow: Flow,
   ): Scrubber | undefined {
     const outgoing = outgoingOf(destination, { method: 'POST', target: path, headers });

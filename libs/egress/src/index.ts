@@ -5,3 +5,4 @@ export { Egress, type Exchange } from './egress.js';
 export { notSentBy, reasonOf } from './failure.js';
 export { Scrubber } from './scrubber.js';
 export { GaveUp } from './transfer.js';
+export type { Outgoing } from './outgoing.js';

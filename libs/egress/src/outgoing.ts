@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { type Connection, type ConnectionAuth, oncePer, type VendorRequest } from '#libs/contracts';
+import { type Connection, type FixedAuth, oncePer, type VendorRequest } from '#libs/contracts';
 
 /** A request with its credential on. It must never be logged. */
 export interface Outgoing {
@@ -44,7 +44,7 @@ export function outgoingOf(connection: Destination, request: VendorRequest): Out
 }
 
 /** Puts the credential in place of anything of its name. False where a header cannot carry it. */
-export function addCredential(outgoing: Outgoing, auth: ConnectionAuth, secret: string): boolean {
+export function addCredential(outgoing: Outgoing, auth: FixedAuth, secret: string): boolean {
   switch (auth.scheme) {
     case 'bearer':
       return setHeader(outgoing, 'authorization', `Bearer ${secret}`);

@@ -1,16 +1,21 @@
-import type { ConnectionAuth } from '#libs/contracts';
+import type { FixedAuth } from '#libs/contracts';
 import { basicToken } from './outgoing.js';
 import { findSpellings, isShort } from './spellings.js';
 
 const REDACTED = '[redacted]';
 const API_KEY_LENGTH_MIN = 16;
 
-/** Takes one secret out of what a vendor sends back. It lives no longer than the call. */
+/** Takes a credential out of what a vendor sends back. It lives no longer than the call. */
 export class Scrubber {
   readonly #spellings: string[];
 
-  constructor(auth: ConnectionAuth, secret: string) {
-    this.#spellings = spellingsOf(auth, secret);
+  constructor(auth: FixedAuth, ...secrets: string[]) {
+    this.#spellings = [...new Set(secrets.flatMap((secret) => spellingsOf(auth, secret)))];
+  }
+
+  /** For secrets that no scheme has joined or encoded. An empty one is passed over. */
+  static of(secrets: string[]): Scrubber {
+    return new Scrubber({ scheme: 'bearer', secret: '' }, ...secrets);
   }
 
   text(text: string): string {
@@ -43,7 +48,7 @@ export class Scrubber {
   }
 }
 
-function spellingsOf(auth: ConnectionAuth, secret: string): string[] {
+function spellingsOf(auth: FixedAuth, secret: string): string[] {
   // A server strips the space around a header's value before it can echo it.
   const plain = [secret.trim()];
   const encoded = [Buffer.from(secret).toString('base64')];

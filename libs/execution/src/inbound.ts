@@ -1,19 +1,14 @@
-import {
-  type Connection,
-  type ConnectionAuth,
-  errorBody,
-  type Home,
-  type InboundOf,
-  type InboundReply,
-  type Logger,
-} from '#libs/contracts';
+import { errorBody, type InboundOf, type InboundReply, type Logger } from '#libs/contracts';
+import { openSecret, scrubberOf } from '#libs/credentials';
 import { Scrubber } from '#libs/egress';
 import { UnwrapError } from '#libs/vault/unwrap';
 import { checkWebhook } from '#libs/webhooks';
 import type { ExecutionDeps } from './dispatch.js';
-import { openSecret } from './secret.js';
 
-export type InboundDeps = Pick<ExecutionDeps, 'snapshots' | 'ringOf' | 'secrets' | 'unwrapper'> & {
+export type InboundDeps = Pick<
+  ExecutionDeps,
+  'snapshots' | 'ringOf' | 'secrets' | 'unwrapper' | 'refresher'
+> & {
   log: Logger;
 };
 
@@ -48,7 +43,9 @@ export async function receiveWebhook(
 
   let { eventId } = checked;
   let body: string | undefined = checked.body;
-  for (const scrubber of await scrubbersOf(deps, home, connection, secret.reveal())) {
+  const signing = Scrubber.of([secret.reveal(), secret.reveal().replace(/^whsec_/, '')]);
+  const credential = await scrubberOf(deps, connection, { home });
+  for (const scrubber of credential ? [signing, credential] : [signing]) {
     eventId = scrubber.text(eventId);
     body &&= scrubber.json(body);
   }
@@ -65,21 +62,4 @@ export async function receiveWebhook(
     body,
   });
   return {};
-}
-
-async function scrubbersOf(
-  deps: InboundDeps,
-  home: Home,
-  { auth }: Connection,
-  signing: string,
-): Promise<Scrubber[]> {
-  const plain: ConnectionAuth = { scheme: 'bearer', secret: '' };
-  const scrubbers = [...new Set([signing, signing.replace(/^whsec_/, '')])].map(
-    (each) => new Scrubber(plain, each),
-  );
-  if (!auth) return scrubbers;
-  const credential = await openSecret(deps, home, auth.secret);
-  return credential instanceof UnwrapError
-    ? scrubbers
-    : [...scrubbers, new Scrubber(auth, credential.reveal())];
 }

@@ -9,12 +9,12 @@ import type {
   SlackRecipient,
   WebhookRecipient,
 } from '#libs/contracts';
+import { openSecret } from '#libs/credentials';
 import { type Answer, type Exchange, fixedCredential } from '#libs/egress';
 import { approvalIn, approvalMessage, fanOut, textMessage, webhookBodyOf } from '#libs/notices';
 import { type Plaintext, UnwrapError } from '#libs/vault/unwrap';
 import { signStandardWebhook } from '#libs/webhooks';
 import type { ExecutionDeps } from './dispatch.js';
-import { openSecret } from './secret.js';
 
 const TIMEOUT_MS = 10_000;
 const JSON_BODY = { 'content-type': 'application/json; charset=utf-8' };

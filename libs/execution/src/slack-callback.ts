@@ -1,8 +1,8 @@
 import type { InboundOf, InboundReply, JobQueue, Press } from '#libs/contracts';
+import { openSecret } from '#libs/credentials';
 import { checkSlackSignature, pressIn } from '#libs/notices';
 import { UnwrapError } from '#libs/vault/unwrap';
 import { type InboundDeps, REFUSALS } from './inbound.js';
-import { openSecret } from './secret.js';
 
 // About an hour of trying, should control's database be down.
 const RETRY = { attemptsMax: 13, firstWaitMs: 1000 };

@@ -20,6 +20,7 @@ import {
   type SealedSecrets,
   type Snapshots,
 } from '#libs/contracts';
+import { secretOf } from '#libs/credentials';
 import type { Egress } from '#libs/egress';
 import { dialectOf, MODEL_REQUEST_BYTES_MAX, prepare, providerAuthOf, readRequest } from '#libs/llm';
 import { type Model, modelOf, providerOf } from '#libs/route';
@@ -135,7 +136,7 @@ async function send(
       retryAfterMs: 1000,
     });
 
-  const [bytes, secret] = await Promise.all([bodyOf(incoming), secretOf(deps, home, provider)]);
+  const [bytes, secret] = await Promise.all([bodyOf(incoming), keyOf(deps, attempt, provider)]);
   const request = readRequest(endpoint, bytes);
   // By way of JSON, as the permit came, which drops members that are undefined.
   const size: unknown = JSON.parse(JSON.stringify(request.size));
@@ -168,16 +169,14 @@ async function bodyOf(incoming: IncomingMessage): Promise<Buffer> {
   return Buffer.concat(chunks as Buffer[]);
 }
 
-async function secretOf(
+async function keyOf(
   deps: ModelExecutionDeps,
-  home: Home,
+  { home, permit }: Attempt,
   { secret: name }: Provider,
 ): Promise<Plaintext | undefined> {
   if (name === undefined) return undefined;
   try {
-    const record = await deps.secrets.find(home, name);
-    if (record === undefined) throw new UnwrapError(`secret ${name} is not set`);
-    return await deps.unwrapper.unwrap({ workspace: home.workspace, name }, record);
+    return (await secretOf(deps, { home, agent: permit.agent }, name)).secret;
   } catch (error) {
     if (!(error instanceof UnwrapError)) throw error;
     throw new Refusal(

@@ -1,4 +1,5 @@
 export { Database } from './database.js';
+export { GrantTable } from './grants.js';
 export { type KeyRow, KeyTable } from './keys.js';
 export { type Addition, type KeyRotation, LedgerWriter } from './ledger-writer.js';
 export { LedgerProofs, type Proven } from './ledger-proofs.js';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { createApprovalTables } from './approval-tables.js';
+import { createGrantTable } from './grant-schema.js';
 import { createSpendTables } from './spend-tables.js';
 import { addKeyExpiry } from './key-expiry.js';
 import { describeLedgerToSqlite } from './ledger-statistics.js';
@@ -16,6 +17,7 @@ export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
   createApprovalTables,
   createWatchTables,
   addKeyExpiry,
+  createGrantTable,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

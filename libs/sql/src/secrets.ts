@@ -45,6 +45,29 @@ export class SecretTable {
     });
   }
 
+  /** Stores secrets as they were resealed, but for any that was set or deleted meanwhile. Gives how many. */
+  rewrap(
+    workspace: string,
+    resealed: { name: string; version: number; sealed: string }[],
+    { keyId, grants }: { keyId: string; grants: number },
+    by: string,
+  ): Promise<number> {
+    return this.database.transaction(async (db) => {
+      let secrets = 0;
+      for (const { name, version, sealed } of resealed) {
+        const { numUpdatedRows } = await db
+          .updateTable('secrets')
+          .set({ sealed, version: version + 1 })
+          .where((row) => row.and({ workspace, name, version }))
+          .executeTakeFirstOrThrow();
+        secrets += Number(numUpdatedRows);
+      }
+      if (secrets + grants > 0)
+        await noteChange(db, workspace, by, { action: 'vault_rewrapped', keyId, secrets, grants });
+      return secrets;
+    });
+  }
+
   /** Whether there was such a secret. */
   delete(workspace: string, name: string, by: string): Promise<boolean> {
     return this.database.transaction(async (db) => {

@@ -7,3 +7,4 @@ export { RedisSealedSecrets } from './sealed-secrets.js';
 export { SnapshotCache } from './snapshot-cache.js';
 export { RedisApprovals } from './approvals.js';
 export { RedisSlackPosts } from './slack-posts.js';
+export { RedisGrants } from './grants.js';

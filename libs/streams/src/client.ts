@@ -6,6 +6,8 @@ import { ReplyReader } from './replies.js';
 
 const STREAM_LENGTH_MAX = 10_000;
 const REQUEST_TIMEOUT_MS = 5000;
+// Dispatch may wait on KMS and on a vendor's token endpoint before it answers.
+const VAULT_TIMEOUT_MS = 30_000;
 
 // A full stream refuses. MAXLEN would cut entries that are still pending.
 const APPEND = new Script(
@@ -88,12 +90,12 @@ export class StreamsClient extends ClientProxy {
 
   protected publish(packet: ReadPacket, callback: (packet: WritePacket) => void): () => void {
     const id = newId('req');
-    const expected = this.expect(id, REQUEST_TIMEOUT_MS);
+    const { stream } = packet.pattern as Address;
+    const expected = this.expect(id, stream === 'vault' ? VAULT_TIMEOUT_MS : REQUEST_TIMEOUT_MS);
     this.append(packet, 'id', id, 'replyTo', this.replica)
       .then(async () => {
         const text = await expected.message;
-        if (text === undefined)
-          throw new NotReady(`nothing answers on ${(packet.pattern as Address).stream}`);
+        if (text === undefined) throw new NotReady(`nothing answers on ${stream}`);
         callback({ response: JSON.parse(text) as unknown, isDisposed: true });
       })
       .catch((err: unknown) => callback({ err }));

@@ -1,4 +1,5 @@
 export { databases, type TestDatabase } from './databases.js';
+export { MockKms } from './kms.js';
 export { MockProvider, type Script } from './provider.js';
 export { inOnePeriod } from './periods.js';
 export { Fleet } from './fleet.js';

@@ -1,2 +1,6 @@
-export { type SecretAddress, SECRET_LENGTH_MAX } from './format.js';
-export { generateVaultKeys, sealSecret } from './seal.js';
+export { generateVaultKeys } from './age.js';
+export { keyIdOf, SECRET_LENGTH_MAX } from './format.js';
+export { KeyRefused, type SecretAddress, type WrappingKey } from './keys.js';
+export { KeyOutage } from './kms.js';
+export { type Envelope, sealSecret } from './seal.js';
+export { sealingKeyOf, SealingSettings } from './settings.js';

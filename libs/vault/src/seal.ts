@@ -1,31 +1,35 @@
 import { createCipheriv, randomBytes } from 'node:crypto';
-import { Encrypter, generateX25519Identity, identityToRecipient } from 'age-encryption';
-import { bindingOf, CIPHER, last4Of, type SealedSecret, type SecretAddress } from './format.js';
+import { bindingOf, CIPHER, last4Of, type SealedSecret } from './format.js';
+import type { SecretAddress, WrappingKey } from './keys.js';
 
-/** The identity unwraps, and goes to dispatch alone. The recipient only seals. */
-export async function generateVaultKeys(): Promise<{ identity: string; recipient: string }> {
-  const identity = await generateX25519Identity();
-  return { identity, recipient: await identityToRecipient(identity) };
+/** Seals a text under a data key that is already wrapped, so it cannot fail. */
+export type Envelope = (secret: string) => SealedSecret;
+
+/** Made before a token is fetched, so that an outage of KMS cannot lose the token. */
+export async function envelopeFor(key: WrappingKey, address: SecretAddress): Promise<Envelope> {
+  const dataKey = randomBytes(32);
+  const wrappedKey = Buffer.from(await key.wrap(dataKey, address)).toString('base64');
+  return (secret) => {
+    const iv = randomBytes(12);
+    const cipher = createCipheriv(CIPHER, dataKey, iv).setAAD(bindingOf(address));
+    const ciphertext = Buffer.concat([cipher.update(secret, 'utf8'), cipher.final()]);
+    return {
+      format: 1,
+      provider: key.provider,
+      wrappedKey,
+      iv: iv.toString('base64'),
+      ciphertext: ciphertext.toString('base64'),
+      tag: cipher.getAuthTag().toString('base64'),
+      last4: last4Of(secret),
+      keyId: key.id,
+    };
+  };
 }
 
 export async function sealSecret(
-  recipient: string,
+  key: WrappingKey,
   address: SecretAddress,
   secret: string,
 ): Promise<SealedSecret> {
-  const dataKey = randomBytes(32);
-  const iv = randomBytes(12);
-  const cipher = createCipheriv(CIPHER, dataKey, iv).setAAD(bindingOf(address));
-  const ciphertext = Buffer.concat([cipher.update(secret, 'utf8'), cipher.final()]);
-  const wrapper = new Encrypter();
-  wrapper.addRecipient(recipient);
-  return {
-    format: 1,
-    provider: 'age',
-    wrappedKey: Buffer.from(await wrapper.encrypt(dataKey)).toString('base64'),
-    iv: iv.toString('base64'),
-    ciphertext: ciphertext.toString('base64'),
-    tag: cipher.getAuthTag().toString('base64'),
-    last4: last4Of(secret),
-  };
+  return (await envelopeFor(key, address))(secret);
 }

@@ -2,8 +2,10 @@ import { createDecipheriv, createPrivateKey, createPublicKey, diffieHellman, hkd
 import { format, inspect } from 'node:util';
 import fc from 'fast-check';
 import { pino } from 'pino';
-import { generateVaultKeys, sealSecret } from './seal.js';
+import { ageKey, generateVaultKeys } from './age.js';
+import { sealSecret } from './seal.js';
 import { Plaintext, UnwrapError, Unwrapper } from './unwrap/index.js';
+import { ageIdentity } from './unwrap/keys.js';
 
 const ADDRESS = { workspace: 'acme', name: 'SHOP_TOKEN' };
 
@@ -67,9 +69,10 @@ function openIndependently(identity, sealed) {
 
 let keys;
 beforeAll(async () => (keys = await generateVaultKeys()));
-const seal = (secret) => sealSecret(keys.recipient, ADDRESS, secret);
+const seal = (secret) => sealSecret(ageKey(keys.recipient), ADDRESS, secret);
+const unwrapperOf = async (...identities) => new Unwrapper(await Promise.all(identities.map(ageIdentity)));
 const open = async (sealed, { identity = KNOWN.identity, ...address } = {}) =>
-  (await new Unwrapper(identity).unwrap({ ...ADDRESS, ...address }, JSON.stringify(sealed))).reveal();
+  (await (await unwrapperOf(identity)).unwrap({ ...ADDRESS, ...address }, JSON.stringify(sealed))).reveal();
 
 describe('format 1', () => {
   it('opens the known record, as an independent reader does', async () => {
@@ -77,9 +80,14 @@ describe('format 1', () => {
     expect(openIndependently(KNOWN.identity, KNOWN.sealed)).toBe(KNOWN.secret);
   });
 
+  it('opens a record that names no key with whichever identity fits', async () => {
+    const unwrapper = await unwrapperOf(keys.identity, KNOWN.identity);
+    expect((await unwrapper.unwrap(ADDRESS, JSON.stringify(KNOWN.sealed))).reveal()).toBe(KNOWN.secret);
+  });
+
   it('is what sealing writes', async () => {
     const sealed = await seal(KNOWN.secret);
-    expect(Object.keys(sealed)).toEqual(Object.keys(KNOWN.sealed));
+    expect(Object.keys(sealed)).toEqual([...Object.keys(KNOWN.sealed), 'keyId']);
     expect(openIndependently(keys.identity, sealed)).toBe(KNOWN.secret);
   });
 });
@@ -107,7 +115,7 @@ it('shows the last four characters of a long secret only', async () => {
 it.each([{ workspace: 'other' }, { name: 'OTHER' }, { workspace: 'acmeSHOP', name: '_TOKEN' }])(
   'does not open as %j, even while its data key is cached',
   async (moved) => {
-    const unwrapper = new Unwrapper(KNOWN.identity);
+    const unwrapper = await unwrapperOf(KNOWN.identity);
     const record = JSON.stringify(KNOWN.sealed);
     await unwrapper.unwrap(ADDRESS, record);
     await expect(unwrapper.unwrap({ ...ADDRESS, ...moved }, record)).rejects.toThrow(UnwrapError);

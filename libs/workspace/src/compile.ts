@@ -15,6 +15,7 @@ import { Report } from './report.js';
 import { castOf, compileRoster } from './roster.js';
 import { OpenApiConnection } from './schema/connection.js';
 import { WorkspaceFile } from './schema/workspace.js';
+import { checkSecretPatterns } from './secrets.js';
 import { type Sources, WORKSPACE_FILE, yamlOf } from './sources.js';
 import { Specs } from './specs.js';
 import { checkListedNames, compileTools } from './tools.js';
@@ -43,6 +44,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   const cast = castOf({ agents, ...roster });
   const limits = compileLimits(root.at('limits'), known);
   const notices = compileNotices(root.at('notices'), cast.people);
+  checkSecretPatterns(root, { connections, notices, ...catalog });
   const policies = policiesOf(sources, known && { tools: known, connections, ...cast }, report);
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
@@ -84,17 +86,6 @@ function compileConnections(section: Place, specs: Specs): { connections: Connec
     connections: compiled.map(({ connection }) => connection),
     tools: compiled.every((each) => each.tools) ? tools : undefined,
   };
-}
-
-export function secretNamesOf({ connections, providers = [], notices = [] }: CompiledWorkspace): string[] {
-  const signing = notices.flatMap((to) => (to.target === 'slack' ? { secret: to.signingSecret } : []));
-  const holders = [
-    ...connections.flatMap(({ auth, webhook }) => [auth, webhook]),
-    ...providers,
-    ...notices,
-    ...signing,
-  ];
-  return [...new Set(holders.flatMap((holder) => holder?.secret ?? []))];
 }
 
 /** The name that `workspace.yaml` gives, even when the rest of the folder is invalid. */

@@ -1,4 +1,5 @@
 import type { Connection } from '#libs/contracts';
+import { compileAuth } from './auth.js';
 import { baseUrlOf } from './base-url.js';
 import { msOf } from './duration.js';
 import { credentialHeaderOf, headersOf, isSetByGateway } from './headers.js';
@@ -19,7 +20,7 @@ export function compileConnection(name: string, place: Place, draft: ConnectionD
     tier: 'native',
     baseUrl: baseUrlOf(place.at('base_url'), draft),
     ...(hosts.length > 0 && { hosts }),
-    ...(draft.auth && { auth: draft.auth }),
+    ...(draft.auth && { auth: compileAuth(place.at('auth'), draft) }),
     allowPrivate: draft.allow_private ?? false,
     timeoutMs: msOf(draft.timeout ?? '30s'),
     headers,

@@ -24,7 +24,7 @@ export function isSetByGateway(header: string): boolean {
 }
 
 /** The header that carries a connection's secret, in lower case. */
-export function credentialHeaderOf(auth: ConnectionAuth | undefined): string | undefined {
+export function credentialHeaderOf(auth: ConnectionAuth | ConnectionDraft['auth']): string | undefined {
   if (!auth || auth.scheme === 'query') return undefined;
   return auth.scheme === 'header' ? auth.name.toLowerCase() : 'authorization';
 }

@@ -1,4 +1,4 @@
-export { type Compilation, compileWorkspace, secretNamesOf, workspaceNameOf } from './compile.js';
+export { type Compilation, compileWorkspace, workspaceNameOf } from './compile.js';
 export { duration, msOf } from './duration.js';
 export { withHints } from './hints.js';
 export { HOST_EXPECTED, originOf } from './hosts.js';
@@ -10,3 +10,4 @@ export { PolicyTestFile } from './schema/policy-tests.js';
 export { WorkspaceFile } from './schema/workspace.js';
 export { pathsOf, sourcePathOf, type Sources } from './sources.js';
 export { confinedImporterOf } from './specs.js';
+export { loginsOf, secretNamesOf, secretPatternsOf } from './secrets.js';

@@ -1,7 +1,8 @@
-import { Admin, Desk, People, Relay, tablesOf } from '#libs/admin';
+import { lastValueFrom } from 'rxjs';
+import { Admin, Desk, Logins, People, Relay, tablesOf, type VaultDeps } from '#libs/admin';
 import { repeat } from '#libs/async';
 import { AccessTokens, IssuerKeys } from '#libs/auth';
-import { messageOf } from '#libs/contracts';
+import { GrantMessage, messageOf } from '#libs/contracts';
 import {
   type Environment,
   type RunningService,
@@ -11,8 +12,9 @@ import {
   startService,
 } from '#libs/runtime';
 import { Database } from '#libs/sql';
-import { Mirror, RedisApprovals, RedisBudgets, RedisKeyCache, ringsOf } from '#libs/store';
-import { StreamsClient } from '#libs/streams';
+import { Mirror, RedisApprovals, RedisBudgets, RedisGrants, RedisKeyCache, ringsOf } from '#libs/store';
+import { type Address, StreamsClient, subscription } from '#libs/streams';
+import { sealingKeyOf, SealingSettings } from '#libs/vault';
 import { ApprovalsController } from './approvals.controller.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
@@ -22,6 +24,7 @@ import { ReceiptsController } from './receipts.controller.js';
 import { PeopleController } from './people.controller.js';
 import { SignInController } from './sign-in.controller.js';
 import { SpendController } from './spend.controller.js';
+import { GrantsController, VaultController, type VaultRouteDeps } from './vault.controller.js';
 import { WorkspacesController } from './workspaces.controller.js';
 
 const RELAY_EVERY_MS = 1000;
@@ -37,13 +40,12 @@ export function start(env: Environment): Promise<RunningService> {
         DATABASE_URL: setting.databaseUrl,
         COUNTERFOIL_ADMIN_TOKEN: setting.token,
         COUNTERFOIL_SERVICE_SECRET: setting.token,
-        COUNTERFOIL_VAULT_RECIPIENT: setting.text.regex(
-          /^age1[0-9a-z]{58}$/,
-          'must be an age recipient, age1…',
-        ),
+        ...SealingSettings.shape,
       },
       async build(context) {
         const { settings, link, partitions, onStop } = context;
+        const vaultKey = sealingKeyOf(settings);
+        if ('fault' in vaultKey) throw new SettingsError(`control cannot start:\n  ${vaultKey.fault}`);
         const database = Database.open(settings.DATABASE_URL);
         onStop(() => database.close());
         const tables = tablesOf(database);
@@ -57,7 +59,9 @@ export function start(env: Environment): Promise<RunningService> {
         }
         const keyCache = new RedisKeyCache(link);
         const budgets = new RedisBudgets(link);
+        const grants = new RedisGrants(link);
         const relay = new Relay({
+          grants,
           budgets,
           tables,
           keyCache,
@@ -76,9 +80,18 @@ export function start(env: Environment): Promise<RunningService> {
           relay,
           people,
           keyCache,
-          vaultRecipient: settings.COUNTERFOIL_VAULT_RECIPIENT,
+          vaultKey,
           partitionCount: partitions.length,
         });
+        const vault: VaultDeps = {
+          tables,
+          relay,
+          grants,
+          vaultKey,
+          askDispatch: (partition, message) =>
+            lastValueFrom(client.send({ stream: 'vault', partition } satisfies Address, message)),
+        };
+        const logins = new Logins({ ...vault, admin });
         const desk = new Desk({
           tables,
           relay,
@@ -99,8 +112,23 @@ export function start(env: Environment): Promise<RunningService> {
             ApprovalsController,
             PeopleController,
             SignInController,
+            VaultController,
+            GrantsController,
           ],
-          deps: { admin, people, desk, tables, client, budgets, log: context.log } satisfies ControlDeps,
+          deps: {
+            admin,
+            logins,
+            vault,
+            people,
+            desk,
+            tables,
+            client,
+            budgets,
+            log: context.log,
+          } satisfies ControlDeps & VaultRouteDeps,
+          subscriptions: [
+            subscription({ stream: 'grants', schema: GrantMessage, concurrency: 16, neverGiveUp: true }),
+          ],
           checks: { relay: await keepRelaying(relay, context) },
           hooks: (fastify) =>
             guardRoutes(

@@ -1,5 +1,6 @@
 import { Gauge } from 'prom-client';
-import { InboundMessage, PermitMessage } from '#libs/contracts';
+import { InboundMessage, PermitMessage, VaultMessage } from '#libs/contracts';
+import { Refresher, type VaultDeps } from '#libs/credentials';
 import { Egress } from '#libs/egress';
 import {
   closeDeadPermit,
@@ -8,30 +9,34 @@ import {
   PERMITS_IN_HAND_MAX,
   type SlackCallbackDeps,
 } from '#libs/execution';
-import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
-import { RedisSealedSecrets, ringsOf } from '#libs/store';
+import {
+  type Environment,
+  type RunningService,
+  SettingsError,
+  startService,
+  watchSnapshots,
+} from '#libs/runtime';
+import { RedisGrants, RedisSealedSecrets, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
-import { Unwrapper } from '#libs/vault/unwrap';
+import { Unwrapper, unwrappingKeysOf, UnwrappingSettings } from '#libs/vault/unwrap';
 import { InboundController } from './inbound.controller.js';
 import { modelRoute } from './model-route.js';
 import { sendNotices } from './notices.js';
 import { runErrands } from './errands.js';
 import { PermitsController } from './permits.controller.js';
 import { usageRecorder } from './usage.js';
+import { VaultController } from './vault.controller.js';
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
     {
       name: 'dispatch',
       defaultPort: 8083,
-      settings: {
-        COUNTERFOIL_VAULT_IDENTITY: setting.text.regex(
-          /^AGE-SECRET-KEY-1[0-9A-Z]{58}$/,
-          'must be an age identity, AGE-SECRET-KEY-1…',
-        ),
-      },
+      settings: UnwrappingSettings.shape,
       async build(context) {
-        const { link, settings, metrics } = context;
+        const { link, settings, metrics, log } = context;
+        const keys = await unwrappingKeysOf(settings);
+        if ('fault' in keys) throw new SettingsError(`dispatch cannot start:\n  ${keys.fault}`);
         const snapshots = await watchSnapshots(context);
         const ringOf = ringsOf(link);
         const egress = new Egress();
@@ -45,27 +50,39 @@ export function start(env: Environment): Promise<RunningService> {
             this.set(lanes.openBreakers);
           },
         });
-        const unwrapper = new Unwrapper(settings.COUNTERFOIL_VAULT_IDENTITY);
+        const unwrapper = new Unwrapper(keys);
         const secrets = new RedisSealedSecrets(link);
-        const deps: ExecutionDeps & SlackCallbackDeps = {
+        const grants = new RedisGrants(link);
+        const refresher = new Refresher({
+          grants,
+          unwrapper,
+          egress,
+          log,
+          leaseMs: settings.COUNTERFOIL_LEASE_MS,
+        });
+        context.onStop(() => refresher.stop());
+        const deps: ExecutionDeps & SlackCallbackDeps & VaultDeps = {
           snapshots,
           ringOf,
           egress,
           lanes,
           unwrapper,
           secrets,
+          grants,
+          refresher,
           record: usageRecorder(context),
-          log: context.log,
+          log,
           presses: sendNotices({ snapshots, secrets, unwrapper, egress }, context),
         };
         runErrands(deps, context);
         return {
           ...modelRoute(context, { snapshots, secrets, unwrapper, egress }),
-          controllers: [PermitsController, InboundController],
+          controllers: [PermitsController, InboundController, VaultController],
           deps,
           checks: { snapshots: () => snapshots.ready },
           subscriptions: [
             subscription({ stream: 'inbound', schema: InboundMessage, concurrency: 16 }),
+            subscription({ stream: 'vault', schema: VaultMessage, concurrency: 16 }),
             subscription({
               stream: 'permits',
               schema: PermitMessage,

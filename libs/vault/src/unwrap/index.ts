@@ -1,2 +1,3 @@
+export { unwrappingKeysOf, UnwrappingSettings } from './keys.js';
 export { Plaintext } from './plaintext.js';
 export { Unwrapper, UnwrapError } from './unwrapper.js';

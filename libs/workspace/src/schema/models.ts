@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Dialect, microUsdOf, messageOf, Name, UnsizedCause } from '#libs/contracts';
 import { ExactNumber } from '#libs/json';
 import { duration } from '../duration.js';
-import { HeaderName, HeaderText, secret } from './auth.js';
+import { callersSecret, HeaderName, HeaderText } from './auth.js';
 import { named, section } from './parts.js';
 
 const USD_CAUSE = 'expected an amount in USD, such as 2.5';
@@ -37,7 +37,9 @@ export const ProviderSection = section({
     .string()
     .max(2048)
     .describe("As the vendor's own SDK takes it: with /v1 for openai, without for anthropic."),
-  auth: section({ secret }).optional().describe('Leave it out for a server that needs no key.'),
+  auth: section({ secret: callersSecret })
+    .optional()
+    .describe('Leave it out for a server that needs no key.'),
   allow_private: z.boolean().optional().describe('Allows loopback and private addresses.'),
   timeout: duration('1s', '1h')
     .optional()

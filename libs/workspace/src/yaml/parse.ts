@@ -1,4 +1,5 @@
 import { type ErrorCode, LineCounter, parseDocument, type YAMLError } from 'yaml';
+import { AGENT_SLOT } from '#libs/contracts';
 import type { Report } from '../report.js';
 import { Place } from './place.js';
 import { type Fault, ValueReader } from './values.js';
@@ -37,7 +38,7 @@ export function parseYaml(file: string, text: string, report: Report): Place | u
   if (errors.length > 0) {
     // What follows a syntax error is mostly its echo, but each tab is a mistake of its own.
     const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
-    (tabs.length > 0 ? tabs : errors.slice(0, 1)).map(faultOf).forEach(add);
+    (tabs.length > 0 ? tabs : errors.slice(0, 1)).forEach((error) => add(faultOf(error, text)));
     return undefined;
   }
 
@@ -50,7 +51,9 @@ export function parseYaml(file: string, text: string, report: Report): Place | u
   return new Place({ report, spots: reader.spots, positionOf }, value, { key: start, value: start });
 }
 
-function faultOf({ code, pos, message }: YAMLError): Fault {
+function faultOf({ code, pos, message }: YAMLError, text: string): Fault {
+  if (text.startsWith(AGENT_SLOT, pos[0]))
+    return { offset: pos[0], message: `inside { … }, put a name with ${AGENT_SLOT} in quotes` };
   // After a colon the parser repeats the text that it stopped at.
   return { offset: pos[0], message: CAUSES[code] ?? `invalid YAML: ${message.replace(/(?<=\w): .*/s, '')}` };
 }

@@ -1,0 +1,9 @@
+import type { Command } from 'commander';
+import * as login from './connectors-login.js';
+
+const SUBCOMMANDS = [login];
+
+export function register(program: Command): void {
+  const connectors = program.command('connectors').description('set up connections to vendors');
+  for (const each of SUBCOMMANDS) each.register(connectors);
+}
