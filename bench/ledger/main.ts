@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { scratchFolder } from '#libs/testkit';
 import { quantile } from '../load.js';
-import { type Cost, exportAndVerify } from './audit.js';
+import type { Cost } from '../cost.js';
+import { exportAndVerify } from './audit.js';
 import { BATCH_SIZE, FilledLedger } from './filled.js';
 
 const ROUNDS = 7;

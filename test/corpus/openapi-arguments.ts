@@ -74,6 +74,9 @@ export function argumentsFor(root, seed, density) {
     { properties = {}, required = [], additionalProperties: others, minProperties = 0 },
     depth,
   ) {
+    // Prism's multipart parser throws on a file name that holds "=".
+    if (properties.filename && properties.data)
+      properties = { ...properties, filename: { const: 'a é.txt' } };
     const chance = depth === 0 ? Math.ceil(density) : depth > DEPTH_MAX ? 0 : density / depth;
     const names = new Set([...required, ...Object.keys(properties).filter(() => random() < chance)]);
     for (const name of Object.keys(properties)) if (names.size < minProperties) names.add(name);
@@ -87,7 +90,9 @@ export function argumentsFor(root, seed, density) {
   function stringOf({ pattern, format, contentEncoding, minLength = 1, maxLength = Infinity }) {
     if (contentEncoding === 'base64') return 'AP8NCi0tgA==';
     if (pattern) {
-      const samples = matching(pattern).filter(({ length }) => length >= minLength && length <= maxLength);
+      const samples = matching(pattern)
+        .map((text) => text.padEnd(minLength, text).slice(0, maxLength))
+        .filter((text) => new RegExp(pattern, 'u').test(text));
       if (samples.length > 0) return pick(samples);
     }
     return (
@@ -130,11 +135,10 @@ const samplesByPattern = new Map();
 
 function matching(pattern) {
   if (!samplesByPattern.has(pattern)) {
-    // The generator knows no look-around, so what it gives is tried against the whole pattern.
-    const plain = pattern.replace(/\(\?[=!][^)]*\)/g, '');
+    // The generator knows no look-around or back-reference, so what it gives is tried against the whole pattern.
+    const plain = pattern.replace(/\(\?[=!][^)]*\)|\\[1-9]/g, '');
     const samples = fc.sample(fc.stringMatching(new RegExp(`^(?:${plain})$`)), { seed: 1, numRuns: 40 });
-    const isGood = (text) => new RegExp(pattern, 'u').test(text) && text === text.trim();
-    samplesByPattern.set(pattern, samples.filter(isGood));
+    samplesByPattern.set(pattern, samples);
   }
   return samplesByPattern.get(pattern);
 }

@@ -3,7 +3,7 @@ import { validateInput } from '@stoplight/prism-http/dist/validator/index.js';
 import { validateAgainstSchema } from '@stoplight/prism-http/dist/validator/validators/utils.js';
 
 /** Prism's own reading of one operation. It is given no more of the document than the request needs. */
-export async function prismOperationOf(root, { method, path }) {
+export async function prismOperationOf(root, { method, path }, mayOverlap = false) {
   const { paths, swagger, openapi, info, consumes } = root;
   const operation = { ...paths[path][method.toLowerCase()], responses: {}, callbacks: undefined };
   const item = { parameters: paths[path].parameters, [method.toLowerCase()]: operation };
@@ -14,7 +14,7 @@ export async function prismOperationOf(root, { method, path }) {
     if (typeof value !== 'object' || value === null) return value;
     if (typeof value.$ref === 'string') include(value.$ref);
     // Examples hold `$ref`s that are data.
-    const kept = Object.entries(value).filter(
+    const kept = Object.entries(isByName ? value : respelt(value, mayOverlap)).filter(
       ([key]) => isByName || !/^(examples?|x-(?!nullable).*)$/.test(key),
     );
     return Object.fromEntries(
@@ -35,6 +35,15 @@ export async function prismOperationOf(root, { method, path }) {
   return resource;
 }
 
+/** Prism cannot compile these spellings of null. With `mayOverlap`, a discriminator is trusted to pick the branch. */
+function respelt({ ...schema }, mayOverlap) {
+  if (schema.nullable && Array.isArray(schema.enum))
+    schema.enum = schema.enum.filter((each) => each !== null);
+  if (!schema.type) delete schema.nullable;
+  if (!mayOverlap || !schema.discriminator || !schema.oneOf) return schema;
+  return { ...schema, oneOf: undefined, anyOf: schema.oneOf };
+}
+
 /** What Prism holds against a request, which is handed over as its own server would. */
 export function objectionsTo(resource, { method, target, headers, body }) {
   const [path, search] = target.split('?');
@@ -47,7 +56,12 @@ export function objectionsTo(resource, { method, target, headers, body }) {
     headers: { ...headers, 'content-length': String(Buffer.byteLength(body ?? '')) },
     body: /json$/.test(headers['content-type']) ? JSON.parse(text) : text,
   };
-  return (validateInput({ resource, element }).left ?? []).filter(({ code }) => code !== 'deprecated');
+  // It throws on a list in a header that is optional and absent.
+  const given = resource.request.headers.filter(
+    ({ name, required }) => required || name.toLowerCase() in headers,
+  );
+  const asked = { ...resource, request: { ...resource.request, headers: given } };
+  return (validateInput({ resource: asked, element }).left ?? []).filter(({ code }) => code !== 'deprecated');
 }
 
 /** The same, of a value that needs no decoding. */

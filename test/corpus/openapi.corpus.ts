@@ -3,17 +3,13 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { argumentProblems, schemaProblem } from '#libs/arguments';
-import { importSpec } from '#libs/openapi';
+import { importSpec, listedSchemaOf } from '#libs/openapi';
 import { listedNameOf } from '#libs/route';
 
 const read = (file) => readFileSync(join(process.env.CORPUS, 'openapi', file));
 const manifest = JSON.parse(read('manifest.json').toString());
 const metaSchema = new Ajv2020();
 const counts = [];
-
-/** What the importer is known to leave out. Any other reason is a fault. */
-const EXPECTED_GAPS =
-  /^it has no operationId|^its body is "(multipart|image|application\/octet)|^it is on another server/;
 
 function referencesOf(schema) {
   const references = [];
@@ -39,14 +35,15 @@ describe.each(manifest)('$file', ({ file, operations }) => {
       skipped: spec.skipped.length,
       median,
       largest,
+      abridged: spec.tools.filter(({ inputSchema }) => listedSchemaOf(inputSchema) !== inputSchema).length,
     });
   });
   afterAll(() => (spec = undefined));
 
-  test('each operation is a tool, or is skipped with a known reason and its line', () => {
+  test('each operation is a tool, or is skipped with its line and the overlay that mends it', () => {
     expect(spec.problems).toEqual([]);
     expect(spec.tools.length + spec.skipped.length).toBe(operations);
-    expect(spec.skipped.filter(({ reason, line }) => !EXPECTED_GAPS.test(reason) || !(line > 1))).toEqual([]);
+    expect(spec.skipped.filter(({ overlay, line }) => !overlay || !(line > 1))).toEqual([]);
   });
 
   test('listed names are distinct, and fit every client', () => {
@@ -56,7 +53,10 @@ describe.each(manifest)('$file', ({ file, operations }) => {
   });
 
   test('each input schema is valid JSON Schema 2020-12, and self-contained', () => {
-    const faults = spec.tools.flatMap(({ name, inputSchema }) => {
+    const forms = spec.tools.flatMap(({ name, inputSchema }) =>
+      [...new Set([inputSchema, listedSchemaOf(inputSchema)])].map((each) => [name, each]),
+    );
+    const faults = forms.flatMap(([name, inputSchema]) => {
       const own = Object.keys(inputSchema.$defs ?? {}).map((definition) => `#/$defs/${definition}`);
       return [
         metaSchema.validateSchema(inputSchema) ? undefined : metaSchema.errorsText(),
@@ -65,6 +65,16 @@ describe.each(manifest)('$file', ({ file, operations }) => {
       ].flatMap((fault) => (fault ? `${name}: ${fault}` : []));
     });
     expect(faults).toEqual([]);
+  });
+
+  test('each listed schema is short, and names every argument at the top of its group', () => {
+    const namesIn = ({ properties }) =>
+      Object.values(properties).map((group) => Object.keys(group.properties ?? {}));
+    for (const { inputSchema } of spec.tools) {
+      const listed = listedSchemaOf(inputSchema);
+      expect(JSON.stringify(listed).length).toBeLessThanOrEqual(16_000);
+      expect(namesIn(listed).flat()).toEqual(expect.arrayContaining(namesIn(inputSchema).flat()));
+    }
   });
 
   test('each tool refuses an argument that it does not have', () => {
@@ -77,7 +87,7 @@ test('at least 99% of all operations become tools', () => {
   const sum = (column) => counts.reduce((total, row) => total + row[column], 0);
   const total = ['all', sum('operations'), sum('tools'), sum('skipped')];
   const rows = [
-    ['document', 'operations', 'tools', 'skipped', 'median B', 'largest B'],
+    ['document', 'operations', 'tools', 'skipped', 'median B', 'largest B', 'abridged'],
     ...counts.map(Object.values),
     total,
   ];

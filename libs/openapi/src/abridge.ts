@@ -8,6 +8,8 @@ const SENTENCE_LENGTH_MAX = 120;
 const NAMES_LENGTH_MAX = 160;
 /** How far down descriptions are kept, tried in turn. `body.amount` is at 2. */
 const DESCRIBED_LEVELS = [Infinity, 3, 2];
+/** Every call gives a required member, so it gets the room of this many optional ones. */
+const REQUIRED_SHARES = 16;
 const MARK = '(abridged)';
 /** With a looser schema under or beside them, these would refuse values that the whole schema accepts. */
 const NOT_MONOTONE = [
@@ -108,19 +110,23 @@ function folded({ $defs, ...root }: JsonSchema, roomMax: number): JsonSchema {
     if (weightOf(schema) <= room) return opened(schema);
     if (schema.$ref !== undefined && above.includes(schema.$ref)) return stubFor(schema);
     const loose = loosened(opened(schema));
-    const slots: { child: JsonSchema; slot: JsonSchema }[] = [];
+    const needed = stringsOf(loose.required).map((name) => mappingOf(loose.properties)[name]);
+    const slots: { child: JsonSchema; slot: JsonSchema; shares: number }[] = [];
     const shell = mapSubschemas(loose, (child) => {
       const slot = { ...leastOf(child) };
-      slots.push({ child, slot });
+      slots.push({ child, slot, shares: needed.includes(child) ? REQUIRED_SHARES : 1 });
       return slot;
     });
     let spare = room - lengthOf(shell);
     if (spare < 0) return leastOf(schema);
     const fitted = new Map<JsonSchema, JsonSchema>();
-    for (const { child, slot } of slots.sort((a, b) => weightOf(a.child) - weightOf(b.child))) {
+    let sharesLeft = slots.reduce((sum, { shares }) => sum + shares, 0);
+    slots.sort((a, b) => weightOf(a.child) / a.shares - weightOf(b.child) / b.shares);
+    for (const { child, slot, shares } of slots) {
       const least = lengthOf(slot);
-      const whole = fit(child, least + spare / (slots.length - fitted.size), [...above, schema.$ref]);
+      const whole = fit(child, least + (spare * shares) / sharesLeft, [...above, schema.$ref]);
       spare -= lengthOf(whole) - least;
+      sharesLeft -= shares;
       fitted.set(slot, whole);
     }
     return mapSubschemas(shell, (slot) => fitted.get(slot) ?? slot);

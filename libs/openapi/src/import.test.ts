@@ -96,7 +96,52 @@ test.each([
   ]);
 });
 
+test.each([
+  ['post', { operationId: undefined }, 'tools: { "POST /b": { name: postB } }'],
+  ['post', { operationId: 'postB' }, 'tools: { "POST /b": { name: postB2 } }'],
+  ['post', taking({ type: 'object' }, 'application/xml'), 'tools: { bad: { body_encoding: text } }'],
+  ['post', taking({ type: 'object' }, 'application/cbor'), 'tools: { bad: { body_encoding: binary } }'],
+  [
+    'post',
+    taking({ properties: { f: { format: 'binary' } } }, 'application/x-www-form-urlencoded'),
+    'tools: { bad: { body_encoding: multipart } }',
+  ],
+  [
+    'get',
+    { requestBody: { ...taking({}).requestBody, required: true } },
+    'tools: { bad: { body_encoding: json } }',
+  ],
+  [
+    'put',
+    { operationId: '', servers: [{ url: 'https://b.test' }], ...taking({ type: 'object' }, 'text/xml') },
+    'tools: { "PUT /b": { name: putB, body_encoding: text } }\nhosts: [b.test]',
+  ],
+  ['post', { operationId: undefined, ...taking(ref('Gone')) }, undefined],
+])('%s %j is mended by %j', (method, operation, overlay) => {
+  const taken = operation.operationId === 'postB' ? 'postB' : 'good';
+  const { skipped } = imported({
+    '/a': { get: { operationId: taken } },
+    '/b': { [method]: { operationId: 'bad', ...operation } },
+  });
+  expect(skipped.map((each) => each.overlay)).toEqual([overlay]);
+});
+
+test('a read that the document calls destructive is no read, and no hint makes a write safe', () => {
+  const { tools } = imported({
+    '/a': {
+      get: { operationId: 'a', 'x-speakeasy-mcp': { destructiveHint: true } },
+      delete: { operationId: 'b', 'x-mcp': { annotations: { destructiveHint: false, readOnlyHint: true } } },
+    },
+  });
+  expect(tools).toMatchObject(Array(2).fill({ readOnly: false, destructive: true }));
+});
+
 describe('schemas', () => {
+  test('a reference may name an anchor', () => {
+    const tool = toolTaking({ $ref: '#top' }, { Top: { $anchor: 'top', maximum: 5 } }, '3.1.0');
+    expect([fits(tool, 5), fits(tool, 6)]).toEqual([true, false]);
+  });
+
   test('a schema that refers to itself stays inside the tool', () => {
     const Part = { type: 'object', properties: { code: { type: 'string' }, parts: { items: ref('Part') } } };
     const tool = toolTaking(ref('Part'), { Part, Unused: { type: 'string' } });

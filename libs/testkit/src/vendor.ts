@@ -8,6 +8,7 @@ export interface Seen {
   url: string;
   headers: IncomingHttpHeaders;
   body: string;
+  bytes: Buffer;
 }
 
 /** A vendor on loopback. It notes each request, then answers as `respond` says. */
@@ -22,6 +23,7 @@ export class Vendor {
           url: request.url ?? '',
           headers: request.headers,
           body: body.toString(),
+          bytes: body,
         };
         this.seen.push(seen);
         this.respond(seen, response);
