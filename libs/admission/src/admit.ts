@@ -12,7 +12,7 @@ import {
   type Ring,
   type Snapshots,
 } from '#libs/contracts';
-import { isJsonObject, parseJson } from '#libs/json';
+import { isJsonObject, parseJson, stringifyJson } from '#libs/json';
 import { decide } from './decide.js';
 import { type Bid, grant } from './grant.js';
 
@@ -48,6 +48,7 @@ export async function admitCall(
     home,
     snapshot,
     call,
+    judged: call,
     args,
     claimQuota,
     now: Date.now(),
@@ -63,9 +64,12 @@ export async function admitCall(
   throw new NotReady('the workspace keeps changing');
 }
 
-async function tryToAdmit(bid: Bid): Promise<Tried> {
-  const { snapshot, ring, call, args } = bid;
-  const ruling = await decide(snapshot, call, args, (limit) => ring.takeRate(call, limit));
+async function tryToAdmit(asked: Bid): Promise<Tried> {
+  const { snapshot, ring, call } = asked;
+  const ruling = await decide(snapshot, call, asked.args, (limit) => ring.takeRate(call, limit));
+  const { args } = ruling;
+  const bid =
+    args === asked.args ? asked : { ...asked, args, judged: { ...call, arguments: stringifyJson(args) } };
   if (ruling.kind === 'refused') return refuse(bid, ruling.decision, ruling.error);
 
   const { decision } = ruling;
@@ -111,9 +115,9 @@ function conflictOf({ dedupe }: Allowance, first: Id<'rcpt'> | undefined): Error
   );
 }
 
-async function refuse({ ring, call }: Bid, decision: Decision, error: ErrorBody): Promise<Tried> {
+async function refuse({ ring, judged }: Bid, decision: Decision, error: ErrorBody): Promise<Tried> {
   const { kind } = await ring.end(
-    { ...call, kind: 'outcome', decision, ending: endingWithout('denied', error) },
+    { ...judged, kind: 'outcome', decision, ending: endingWithout('denied', error) },
     { state: 'queued', snapshotVersion: decision.snapshotVersion },
   );
   return ({ ended: 'denied', elsewhere: 'moved_on', stale_snapshot: 'stale_snapshot' } as const)[kind];

@@ -1,4 +1,4 @@
-import { argumentProblems } from '#libs/arguments';
+import { argumentProblems, trespassesOf, withPins } from '#libs/arguments';
 import { authorize, visibleTools } from '#libs/authz';
 import {
   type Allowance,
@@ -20,6 +20,8 @@ import { bindingsOf, type CallBindings, digestOf, keyOf, Unmeasurable } from './
 interface Allowed {
   kind: 'allowed';
   decision: Allowance;
+  /** As they were judged and are to be sent, with any pinned values. */
+  args: JsonObject;
   shares: Share[];
 }
 
@@ -31,17 +33,23 @@ export interface Held extends Omit<Allowed, 'kind'> {
 }
 
 export type Cleared = Allowed | Held;
-export type Ruling = Cleared | { kind: 'refused'; decision: Decision; error: ErrorBody };
+export type Ruling = Cleared | { kind: 'refused'; decision: Decision; args: JsonObject; error: ErrorBody };
 
 /** Policy's checks, in order. What it allows is then claimed and enqueued by one script. */
 export async function decide(
   snapshot: Snapshot,
   call: Pick<Call, 'agent' | 'keyEnv' | 'tool' | 'idempotencyDigest'>,
-  args: JsonObject,
+  given: JsonObject,
   takeRate: (requestsPerMinute: number) => Promise<number>,
 ): Promise<Ruling> {
   const basis = { snapshotVersion: snapshot.version, policies: [], decidedAt: Date.now() };
-  const refused = (decision: Decision, error: ErrorBody): Ruling => ({ kind: 'refused', decision, error });
+  let args = given;
+  const refused = (decision: Decision, error: ErrorBody): Ruling => ({
+    kind: 'refused',
+    decision,
+    args,
+    error,
+  });
 
   // 1. Resolve. The workspace may have changed since edge let the key in.
   const agent = agentOf(snapshot, call.agent);
@@ -65,14 +73,17 @@ export async function decide(
   const watched = isWatched({ tool, connection }) || undefined;
   const resolved = { ...basis, tool: { id, tier: connection.tier, readOnly, destructive, watched } };
 
-  // 3. Arguments.
-  const problems = problemsWith(tool, args);
+  // 3. Arguments. From here on they hold the pinned values, so all that follows sees what would be sent.
+  const pinned = withPins(tool, given);
+  const trespasses = trespassesOf(tool, given);
+  const problems = trespasses.length > 0 ? trespasses : problemsWith(tool, pinned);
   if (problems.length > 0) {
     return refused(
       resolved,
       errorBody('invalid_arguments', `Correct the arguments and call again: ${problems.join('; ')}.`),
     );
   }
+  args = pinned;
 
   // 4. Rate limit.
   const retryAfterMs = agent.requestsPerMinute === undefined ? 0 : await takeRate(agent.requestsPerMinute);
@@ -97,6 +108,7 @@ export async function decide(
     allowed = {
       kind: 'allowed',
       decision: { ...decision, dedupe },
+      args,
       shares: sharesOf(snapshot, tool, bindings),
     };
   } catch (error) {
@@ -123,8 +135,8 @@ function dedupeOf({ id, dedupe }: Tool, bindings: CallBindings): Decision['dedup
 }
 
 function problemsWith(tool: Tool, args: JsonObject): string[] {
-  const problems = argumentProblems(tool, args);
-  if (problems.length > 0) return problems;
+  const problems = argumentProblems({ inputSchema: tool.withheld?.schema ?? tool.inputSchema }, args);
+  if (problems.length > 0 || tool.graphql) return problems;
   try {
     buildRequest(tool.operation, args);
     return [];

@@ -34,7 +34,10 @@ export interface Bid {
   approvals: Approvals;
   home: Home;
   snapshot: Snapshot;
+  /** As it came, which is how it waits behind a twin. */
   call: CallMessage;
+  /** The call as it goes on, and its `args`: both hold any pinned values. */
+  judged: CallMessage;
   args: JsonObject;
   claimQuota: number;
   now: number;
@@ -107,8 +110,8 @@ async function permit(
   };
   // A destructive call goes by way of receipts, so that it leaves a trace even if Redis is lost.
   const next = decision.tool.destructive
-    ? { ...call, kind: 'intent' as const, decision }
-    : { ...call, kind: 'tool_permit' as const, decision };
+    ? { ...bid.judged, kind: 'intent' as const, decision }
+    : { ...bid.judged, kind: 'tool_permit' as const, decision };
   const admitted = await ring.admit(call, next, {
     claim: claimOf(bid, decision),
     approvals,
@@ -132,7 +135,7 @@ async function hold(
 ): Promise<Granted> {
   const decision = { ...ruling.decision, approvals: [linkTo(request)] };
   const outcome = {
-    ...bid.call,
+    ...bid.judged,
     kind: 'outcome' as const,
     decision,
     ending,

@@ -1,2 +1,3 @@
 export { argumentProblems } from './check.js';
 export { schemaProblem } from './validator.js';
+export { trespassesOf, withoutPins, withPins } from './pins.js';

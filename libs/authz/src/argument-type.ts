@@ -35,7 +35,8 @@ export function asRecord(type: ArgumentType): RecordType | undefined {
 }
 
 /** The type of a tool's `context.args`. */
-export const argumentsTypeOf = oncePer(({ inputSchema }: Tool): ArgumentType => {
+export const argumentsTypeOf = oncePer((tool: Tool): ArgumentType => {
+  const inputSchema = tool.withheld?.schema ?? tool.inputSchema;
   const typeOfObject = oncePer((schema: object) => typeFrom(outlineOf(schema, inputSchema), typeOf));
   const typeOf = (schema: unknown): ArgumentType => (isJsonObject(schema) ? typeOfObject(schema) : UNTYPED);
   return recordFrom({ ...outlineOf(inputSchema, inputSchema), listsProperties: true }, typeOf);

@@ -15,6 +15,7 @@ export * from './logger.js';
 export * from './model-request.js';
 export * from './models.js';
 export * from './money.js';
+export * from './overlay.js';
 export * from './problems.js';
 export * from './receipt.js';
 export * from './sign-in.js';

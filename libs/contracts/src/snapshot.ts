@@ -3,6 +3,7 @@ import type { Effect, WebhookScheme } from './effect.js';
 import type { Env } from './keys.js';
 import type { ModelEntry, Provider } from './models.js';
 import type { Recipient } from './notices.js';
+import type { GraphqlOperation, ResponseView, Withheld } from './overlay.js';
 import type { SignIn } from './sign-in.js';
 import type { Tier } from './trust.js';
 
@@ -12,6 +13,8 @@ export interface Connection {
   name: string;
   target: 'open_api';
   tier: Tier;
+  /** It may never be federated. */
+  risk?: 'high';
   baseUrl: string;
   /** The origins that it may reach besides that of `baseUrl`. `https://*.example.com` is any subdomain. */
   hosts?: string[];
@@ -24,6 +27,8 @@ export interface Connection {
   idempotency?: { header: string; windowMs: number };
   /** How the vendor signs its events. `url` is the public one, for a scheme that signs it. */
   webhook?: { scheme: WebhookScheme; secret: string; url?: string };
+  /** Shared by its tools' output schemas, in which `#/$defs/7` is the one at index 7. */
+  outputDefinitions?: JsonSchema[];
 }
 
 /** A named value in a request, and how it is written. */
@@ -87,6 +92,13 @@ export interface Tool {
   readOnly: boolean;
   destructive: boolean;
   operation: HttpOperation;
+  graphql?: GraphqlOperation;
+  withheld?: Withheld;
+  /** The spec declares this header, which carries the receipt id unless the call fills it. In lower case. */
+  idempotencyHeader?: string;
+  /** By status, or `2XX`. */
+  outputSchemas?: Record<string, JsonSchema>;
+  response?: ResponseView;
   effect?: Effect;
   /** Charged to the budgets for each call that is sent. */
   priceMicroUsd?: number;

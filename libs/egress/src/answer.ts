@@ -13,6 +13,14 @@ export interface Answer {
   result?: Result;
   /** Why a body could not be read: too large, cut short, or badly compressed. */
   bodyFault?: string;
+  /** The vendor's own word on whether the same request could fare better. */
+  shouldRetry?: boolean;
+  /** It refused a token, and the credential now holds a newer one. */
+  renewed?: true;
+  /** How many led to this answer. */
+  redirects?: number;
+  /** Why this redirect was not followed. */
+  unfollowed?: string;
 }
 
 /** The vendor's own ids come before that of a network in front of it. */
@@ -29,6 +37,10 @@ const REQUEST_ID_HEADERS = [
   'x-correlation-id',
   'cf-ray',
 ];
+const SHOULD_RETRY = new Map<unknown, boolean>([
+  ['true', true],
+  ['false', false],
+]);
 const REQUEST_ID_LENGTH_MAX = 200;
 const RETRY_AFTER_MS_MAX = 24 * 60 * 60 * 1000;
 
@@ -40,7 +52,8 @@ export async function answerOf(
     kind: 'answered',
     status,
     requestId: requestIdOf(headers, scrubber),
-    retryAfterMs: retryAfterMsOf(first(headers['retry-after'])),
+    retryAfterMs: retryAfterMsOf(first(headers['retry-after']) ?? rateLimitResetOf(status, headers)),
+    shouldRetry: SHOULD_RETRY.get(first(headers['stripe-should-retry'] ?? headers['x-should-retry'])),
   };
   if ('fault' in body) return { ...answer, bodyFault: bodyFaultOf(body.fault) };
   if (body.length === 0) return answer;
@@ -76,6 +89,14 @@ function retryAfterMsOf(header: string | undefined): number | undefined {
   return Number.isNaN(waitMs) ? undefined : Math.min(Math.max(waitMs, 0), RETRY_AFTER_MS_MAX);
 }
 
-function first(header: string | string[] | undefined): string | undefined {
+/** GitHub's way to say how long to wait, as a `Retry-After` would. Others send seconds from now in the same header. */
+function rateLimitResetOf(status: number, headers: ResponseHeaders): string | undefined {
+  const reset = Number(first(headers['x-ratelimit-reset']));
+  const isSpent = (status === 403 || status === 429) && first(headers['x-ratelimit-remaining']) === '0';
+  if (!isSpent || !(reset >= 0)) return undefined;
+  return reset > RETRY_AFTER_MS_MAX / 1000 ? new Date(reset * 1000).toUTCString() : String(reset);
+}
+
+export function first(header: string | string[] | undefined): string | undefined {
   return Array.isArray(header) ? header[0] : header;
 }

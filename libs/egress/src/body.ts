@@ -1,5 +1,5 @@
 import { promisify } from 'node:util';
-import { brotliDecompress, gunzip, inflate } from 'node:zlib';
+import { brotliDecompress, gunzip, inflate, inflateRaw } from 'node:zlib';
 import { RESPONSE_BYTES_MAX, type Result } from '#libs/contracts';
 import type { Scrubber } from './scrubber.js';
 import { GaveUp, TOO_LARGE } from './transfer.js';
@@ -7,9 +7,16 @@ import { GaveUp, TOO_LARGE } from './transfer.js';
 const DECOMPRESSORS = new Map<string, (bytes: Buffer, options: object) => Promise<Buffer>>([
   ['gzip', promisify(gunzip)],
   ['x-gzip', promisify(gunzip)],
-  ['deflate', promisify(inflate)],
+  // Some servers leave out the zlib header, whose first byte names method 8.
+  [
+    'deflate',
+    (bytes, options) => promisify((bytes[0] ?? 0) % 16 === 8 ? inflate : inflateRaw)(bytes, options),
+  ],
   ['br', promisify(brotliDecompress)],
 ]);
+
+const CODINGS_MAX = 3;
+const UNREADABLE = 'its answer is compressed in a way that the gateway cannot read';
 
 const MEDIA_TYPE = /^[\w.+-]{1,127}\/[\w.+-]{1,127}(?=\s*(?:;|$))/;
 const TEXTUAL = /^text\/|[/+-](?:json|ndjson|jsonl|xml|yaml|javascript|graphql|urlencoded)$/;
@@ -17,10 +24,19 @@ const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
 /** Throws `GaveUp` for a body that cannot be read. */
 export async function decompress(bytes: Buffer, contentEncoding: string): Promise<Buffer> {
-  const coding = contentEncoding.toLowerCase();
-  if (coding === 'identity') return bytes;
+  // Some servers put a charset here, and it is no compression.
+  const codings = (contentEncoding.toLowerCase().match(/[^\s,]+/g) ?? []).filter(
+    (coding) => !/^(identity|none|utf-?8)$/.test(coding),
+  );
+  if (codings.length > CODINGS_MAX) throw new GaveUp(UNREADABLE);
+  let plain = bytes;
+  for (const coding of codings.reverse()) plain = await undo(coding, plain);
+  return plain;
+}
+
+async function undo(coding: string, bytes: Buffer): Promise<Buffer> {
   const decompressor = DECOMPRESSORS.get(coding);
-  if (!decompressor) throw new GaveUp('its answer is compressed in a way that the gateway cannot read');
+  if (!decompressor) throw new GaveUp(UNREADABLE);
   try {
     return await decompressor(bytes, { maxOutputLength: RESPONSE_BYTES_MAX });
   } catch (error) {

@@ -1,20 +1,28 @@
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
-import { type FixedAuth, Refusal, type VendorRequest } from '#libs/contracts';
+import { type Connection, type FixedAuth, Refusal, type VendorRequest } from '#libs/contracts';
 import { connectorFor, isPublicAddress, type Resolver } from '#libs/dial';
 import type { Flow } from '#libs/flow';
 import type { Plaintext } from '#libs/vault/unwrap';
-import { type Answer, answerOf } from './answer.js';
+import { type Answer, answerOf, first } from './answer.js';
 import { type Credential, UNCARRIABLE } from './credential.js';
 import { type NotSent, notSentBy, reasonOf, type Unknown } from './failure.js';
 import { addCredential, type Destination, outgoingOf } from './outgoing.js';
+import { type Hop, hopAfter, type Repeatable } from './redirect.js';
 import { Scrubber } from './scrubber.js';
 import { transfer } from './transfer.js';
 
 /** `reason` is safe to show: it holds no secret and no URL. */
 export type Exchange = Answer | NotSent | Unknown;
 
-/** The only way out to a vendor. It sends a request once, and follows no redirect. */
+interface SendOptions {
+  /** For the request and all its redirects. */
+  timeoutMs?: number;
+  /** Decides which redirects are followed. Without it, none is. */
+  repeatable?: Repeatable;
+}
+
+/** The only way out to a vendor. It never tries a request again. */
 export class Egress {
   // Two pools, so that a guarded connection never borrows a socket that was opened unguarded.
   private readonly guarded: Agent;
@@ -28,29 +36,40 @@ export class Egress {
   }
 
   async send(
-    connection: Destination,
+    connection: Destination & Pick<Connection, 'hosts'>,
     request: VendorRequest,
     credential: Credential | undefined,
     signal: AbortSignal,
+    { timeoutMs = connection.timeoutMs, repeatable }: SendOptions = {},
   ): Promise<Exchange> {
-    const { allowPrivate, timeoutMs } = connection;
-    const outgoing = outgoingOf(connection, request);
-    const reason = credential && (await credential.putOn(outgoing));
-    if (reason !== undefined) return { kind: 'not_sent', code: 'secret_unavailable', reason };
-    const transferred = await transfer(
-      allowPrivate ? this.unguarded : this.guarded,
-      outgoing,
-      timeoutMs,
-      signal,
-    );
-    switch (transferred.kind) {
-      case 'unwritten':
-        return notSentBy(transferred.fault);
-      case 'unanswered':
-        return { kind: 'unknown', reason: reasonOf(transferred.fault) };
-      case 'received':
-        if (transferred.status === 401) await credential?.renew();
-        return answerOf(transferred, credential?.scrubber());
+    const dispatcher = connection.allowPrivate ? this.unguarded : this.guarded;
+    const endsAt = performance.now() + timeoutMs;
+    let hop: Hop = {
+      outgoing: outgoingOf(connection, request),
+      repeatable: repeatable ?? 'never',
+      isHome: true,
+      trail: [],
+    };
+    /** The redirect that stands if the request after it comes to nothing. */
+    let last: Answer | undefined;
+    /** A write's 303. The vendor may have done the work, whatever becomes of fetching its result. */
+    let done: Answer | undefined;
+    for (;;) {
+      const leftMs = last ? Math.max(Math.ceil(endsAt - performance.now()), 1) : timeoutMs;
+      const sent = await exchangeOnce(dispatcher, hop, credential, leftMs, signal);
+      if (sent.kind !== 'answered') {
+        const standing = done ?? (sent.kind === 'not_sent' ? last : undefined);
+        return standing ? { ...standing, unfollowed: sent.reason } : sent;
+      }
+      const { location, ...answer } = sent;
+      const next =
+        repeatable && hopAfter(hop, { ...answer, location }, connection, () => credential?.scrubber());
+      if (typeof next !== 'object') {
+        if (!done || answer.status < 300) return { ...answer, unfollowed: next };
+        return { ...done, unfollowed: next ?? `its address answered ${answer.status}` };
+      }
+      if (next.repeatable !== hop.repeatable) done = answer;
+      [hop, last] = [next, answer];
     }
   }
 
@@ -74,5 +93,33 @@ export class Egress {
 
   async close(): Promise<void> {
     await Promise.all([this.guarded.destroy(), this.unguarded.destroy()]);
+  }
+}
+
+async function exchangeOnce(
+  dispatcher: Agent,
+  { outgoing: bare, isHome, trail }: Hop,
+  credential: Credential | undefined,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<(Answer & { location?: string }) | NotSent | Unknown> {
+  const outgoing = { ...bare, headers: { ...bare.headers } };
+  const reason = credential && isHome ? await credential.putOn(outgoing) : undefined;
+  if (reason !== undefined) return { kind: 'not_sent', code: 'secret_unavailable', reason };
+  const transferred = await transfer(dispatcher, outgoing, timeoutMs, signal);
+  switch (transferred.kind) {
+    case 'unwritten':
+      return notSentBy(transferred.fault);
+    case 'unanswered':
+      return { kind: 'unknown', reason: reasonOf(transferred.fault) };
+    case 'received': {
+      const renewed = transferred.status === 401 && isHome && (await credential?.renew());
+      return {
+        ...(await answerOf(transferred, credential?.scrubber())),
+        ...(renewed && { renewed }),
+        ...(trail.length > 0 && { redirects: trail.length }),
+        location: first(transferred.headers.location),
+      };
+    }
   }
 }

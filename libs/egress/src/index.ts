@@ -6,3 +6,4 @@ export { notSentBy, reasonOf } from './failure.js';
 export { Scrubber } from './scrubber.js';
 export { GaveUp } from './transfer.js';
 export type { Outgoing } from './outgoing.js';
+export type { Repeatable } from './redirect.js';

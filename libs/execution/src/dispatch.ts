@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { untilReady } from '#libs/async';
 import {
-  type Connection,
   type EndCondition,
   type Ended,
   type Ending,
@@ -20,9 +19,10 @@ import {
 import type { Breaker, Egress, Exchange } from '#libs/egress';
 import { connectionOf, toolOf } from '#libs/route';
 import { type CredentialDeps, NoCredential, openCredential } from './credential.js';
-import { endingOf, healthOf, unknownEnding } from './ending.js';
+import { healthOf, unknownEnding } from './ending.js';
 import type { Lanes } from './lanes.js';
-import { requestOf } from './request.js';
+import { argumentsOf, repeatableOf, requestOf, type Route } from './request.js';
+import { sendWithRetries } from './tries.js';
 
 const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
@@ -52,7 +52,7 @@ interface Job {
   signal: AbortSignal;
 }
 
-/** Sends a permitted call, at most once unless it is a read, and reports how it ended. */
+/** Sends a permitted call, at most once unless a repeat can have no effect, and reports how it ended. */
 export async function dispatchPermit(
   deps: ExecutionDeps,
   permit: PermitMessage,
@@ -65,41 +65,39 @@ export async function dispatchPermit(
   if (!snapshot) return close(job.ring, permit, PAST_DEADLINE);
   const tool = toolOf(snapshot, permit.decision.tool.id);
   assert(tool, 'a permit names a tool that its snapshot lacks');
-  const connection = connectionOf(snapshot, tool);
-  const request = requestOf(tool, connection, permit);
+  const route = { tool, connection: connectionOf(snapshot, tool) };
+  const request = requestOf(route, permit.receiptId, argumentsOf(permit));
 
-  const ran = await deps.lanes.run(home.workspace, connection, (breaker) =>
-    sendThrough(breaker, job, connection, request),
+  const ran = await deps.lanes.run(home.workspace, route.connection, (breaker) =>
+    sendThrough(breaker, job, route, request),
   );
   if (ran === 'full') await close(job.ring, permit, LANE_FULL);
 }
 
-async function sendThrough(
-  breaker: Breaker,
-  job: Job,
-  connection: Connection,
-  request: VendorRequest,
-): Promise<void> {
+async function sendThrough(breaker: Breaker, job: Job, route: Route, request: VendorRequest): Promise<void> {
   const passage = breaker.enter();
   if (passage.kind === 'open') {
     const { retryAfterMs } = passage;
-    const message = `${connection.name} keeps failing, so the call was not sent. Call again in ${Math.ceil(retryAfterMs / 1000)} s.`;
+    const message = `${route.connection.name} keeps failing, so the call was not sent. Call again in ${Math.ceil(retryAfterMs / 1000)} s.`;
     return close(job.ring, job.permit, errorBody('breaker_open', message, { retryAfterMs }));
   }
   let exchange: Exchange | undefined;
   try {
-    exchange = await sendOnce(job, connection, request);
+    exchange = await sendFenced(breaker, job, route, request);
   } finally {
+    // Once for the call, however many tries it took.
     passage.report(exchange ? healthOf(exchange) : 'neither');
   }
 }
 
-async function sendOnce(
+async function sendFenced(
+  breaker: Breaker,
   job: Job,
-  connection: Connection,
+  route: Route,
   request: VendorRequest,
 ): Promise<Exchange | undefined> {
   const { deps, ring, permit, signal } = job;
+  const { connection } = route;
   const credential = await openCredential(deps, connection, { home: job.home, agent: permit.agent, signal });
   if (credential instanceof NoCredential) {
     await close(ring, permit, credential.body);
@@ -117,17 +115,27 @@ async function sendOnce(
   }
 
   const sentAt = Date.now();
-  const exchange = await deps.egress.send(connection, request, credential, signal);
+  const sent = await sendWithRetries({
+    ...route,
+    permit,
+    breaker,
+    signal,
+    leftMs: fenced.leftMs,
+    send: (timeoutMs) =>
+      deps.egress.send(connection, request, credential, signal, {
+        timeoutMs,
+        repeatable: repeatableOf(route),
+      }),
+    mayGoOn: async () => (await ring.fence(permit, attempt, false)).kind === 'send',
+  });
   // This attempt can vouch only for its own bytes.
-  const ending =
-    exchange.kind === 'not_sent' && fenced.sentBefore
-      ? unknownEnding(permit, 'its answer was lost', sentAt)
-      : endingOf(permit, exchange, sentAt);
+  const isLost = sent.ending.outcome === 'not_sent' && fenced.sentBefore;
+  const ending = isLost ? unknownEnding(permit, 'its answer was lost', sentAt) : sent.ending;
 
   // The answer is in hand and nowhere else, so an outage must not restart the job.
   await untilReady(async () => {
     const ended = await end(ring, permit, ending, { state: 'sending', attempt });
-    if (ended.kind === 'elsewhere' && exchange.kind === 'answered')
+    if (ended.kind === 'elsewhere' && ending.vendorStatus !== undefined)
       await ring.report({ ...permit, kind: 'late_answer', ending });
   }, signal);
   const { workspace, agent, decision } = permit;
@@ -140,7 +148,7 @@ async function sendOnce(
     at: sentAt,
     durationMs: ending.endedAt - sentAt,
   });
-  return exchange;
+  return sent.exchange;
 }
 
 /** Ends a call without sending it now: `not_sent` if it never reached "sending", else `unknown`. */

@@ -1,8 +1,13 @@
 import { type Call, type Ending, endingWithout, errorBody, type PermitMessage } from '#libs/contracts';
 import type { Answer, Exchange } from '#libs/egress';
+import { graphqlFaultOf, mismatchOf, viewsOf } from '#libs/responses';
+import type { Route } from './request.js';
+import { isThrottled } from './retry.js';
+
+type Permitted = Route & { permit: PermitMessage };
 
 /** What an exchange with the vendor proves about the call. */
-export function endingOf(permit: PermitMessage, exchange: Exchange, sentAt: number): Ending {
+export function endingOf(call: Permitted, exchange: Exchange, sentAt: number): Ending {
   switch (exchange.kind) {
     case 'not_sent':
       return endingWithout(
@@ -10,9 +15,17 @@ export function endingOf(permit: PermitMessage, exchange: Exchange, sentAt: numb
         errorBody(exchange.code, `The call was not sent: ${exchange.reason}.`),
       );
     case 'unknown':
-      return unknownEnding(permit, exchange.reason, sentAt);
+      return unknownEnding(call.permit, exchange.reason, sentAt);
     case 'answered':
-      return answeredEnding(permit, exchange, sentAt);
+      return {
+        trust: 'gateway_observed',
+        vendorStatus: exchange.status,
+        vendorRequestId: exchange.requestId,
+        redirects: exchange.redirects,
+        ...verdictOn(call, exchange),
+        sentAt,
+        endedAt: Date.now(),
+      };
   }
 }
 
@@ -25,42 +38,56 @@ export function unknownEnding(permit: PermitMessage, reason: string, sentAt: num
   return { ...endingWithout('unknown', error), sentAt };
 }
 
-function answeredEnding(permit: PermitMessage, answer: Answer, sentAt: number): Ending {
+type Verdict = Pick<Ending, 'outcome' | 'error'> & Success;
+type Success = Pick<Ending, 'result' | 'judged' | 'bodyLost' | 'schemaMismatch'>;
+
+function verdictOn(call: Permitted, answer: Answer): Verdict {
+  const { permit, tool } = call;
   const { status, result, retryAfterMs } = answer;
-  const observed = {
-    trust: 'gateway_observed',
-    vendorStatus: status,
-    vendorRequestId: answer.requestId,
-    result,
-    sentAt,
-    endedAt: Date.now(),
-  } as const;
-  if (status >= 200 && status < 300) {
-    if (answer.bodyFault === undefined) return { ...observed, outcome: 'succeeded' };
-    // The effect happened. Calling this an error would invite the agent to cause it again.
-    const body = `The vendor answered ${status}, so the call succeeded, but ${answer.bodyFault}.`;
-    return {
-      ...observed,
-      outcome: 'succeeded',
-      bodyLost: true,
-      result: { encoding: 'text', mediaType: 'text/plain', body },
-    };
-  }
-  const { readOnly } = permit.decision.tool;
-  if (!readOnly && !isDefiniteRefusal(status)) {
-    const error = errorBody('vendor_error', `The vendor answered ${status}. ${mayHaveHappened(permit)}`, {
-      vendorStatus: status,
-    });
-    return { ...observed, outcome: 'unknown', error };
+  const fault = faultOf(call, answer);
+  if (!fault) return { outcome: 'succeeded', ...successOf(call, answer) };
+
+  const said = `The vendor answered ${status}${fault.cause}.`;
+  const shown = result && tool.response ? viewsOf(tool.response, result, isSuccess(answer)).shown() : result;
+  if (!tool.readOnly && fault.mayHaveRun) {
+    const error = errorBody('vendor_error', `${said} ${mayHaveHappened(permit)}`, { vendorStatus: status });
+    return { outcome: 'unknown', error, result: shown };
   }
   // Under an idempotency key, calling again would only replay this answer.
-  const retryable = isTransient(status) && permit.idempotencyDigest === undefined;
-  const error = errorBody('vendor_error', `The vendor answered ${status}.`, {
-    vendorStatus: status,
-    retryable,
-    retryAfterMs,
-  });
-  return { ...observed, outcome: 'failed', error };
+  const isPassing = answer.renewed ?? answer.shouldRetry ?? (isTransient(status) || isThrottled(answer));
+  const retryable = isPassing && permit.idempotencyDigest === undefined;
+  const error = errorBody('vendor_error', said, { vendorStatus: status, retryable, retryAfterMs });
+  return { outcome: 'failed', error, result: shown };
+}
+
+/** Why an answer is no success. `cause` follows its status in a sentence. */
+export function faultOf({ tool }: Route, answer: Answer): { cause: string; mayHaveRun: boolean } | undefined {
+  const { status, result, unfollowed, bodyFault } = answer;
+  if (!isSuccess(answer)) {
+    const cause = unfollowed ? `, a redirect that was not followed because ${unfollowed}` : '';
+    return { cause, mayHaveRun: !isDefiniteRefusal(status) };
+  }
+  const fault = tool.graphql && graphqlFaultOf(result);
+  return fault && { ...fault, cause: `, but ${bodyFault ?? fault.cause}` };
+}
+
+/** What may leave dispatch of a successful answer. */
+export function successOf({ tool, connection }: Route, answer: Answer): Success {
+  const { status, result, bodyFault, redirects } = answer;
+  if (bodyFault !== undefined) {
+    // The effect happened. Calling this an error would invite the agent to cause it again.
+    const body = `The vendor answered ${status}, so the call succeeded, but ${bodyFault}.`;
+    return { bodyLost: true, result: { encoding: 'text', mediaType: 'text/plain', body } };
+  }
+  // After a redirect, the answer may be that of another operation.
+  const schemaMismatch = redirects ? undefined : mismatchOf(tool, connection, answer);
+  if (!result || !tool.response) return { result, schemaMismatch };
+  const views = viewsOf(tool.response, result, true);
+  return { result: views.shown(), judged: tool.effect && views.judged(), schemaMismatch };
+}
+
+export function isSuccess({ status }: Answer): boolean {
+  return status >= 200 && status < 300;
 }
 
 // A server can fail, or redirect to a result, after it has done the work.

@@ -1,13 +1,15 @@
 import { untilReady } from '#libs/async';
-import type { Connection, Errand, Home, OutcomeOf, Snapshot, Tool, VendorRequest } from '#libs/contracts';
+import { withPins } from '#libs/arguments';
+import type { Errand, Home, OutcomeOf, Snapshot, VendorRequest } from '#libs/contracts';
 import type { Breaker, Exchange } from '#libs/egress';
 import { JsonError } from '#libs/json';
 import { UnsendableArguments } from '#libs/openapi';
+import { viewsOf } from '#libs/responses';
 import { connectionOf, toolOf } from '#libs/route';
 import { NoCredential, openCredential } from './credential.js';
 import type { ExecutionDeps } from './dispatch.js';
-import { healthOf } from './ending.js';
-import { requestOf } from './request.js';
+import { faultOf, healthOf, isSuccess, successOf } from './ending.js';
+import { argumentsOf, repeatableOf, requestOf, type Route } from './request.js';
 
 type Report = Pick<OutcomeOf<'errand_done'>, 'answer' | 'fault' | 'retryAfterMs'>;
 
@@ -51,22 +53,20 @@ async function make(trip: Trip): Promise<Report> {
   const { tool, connection } = route;
   let request: VendorRequest;
   try {
-    request = requestOf(tool, connection, errand);
+    // A read's arguments come from an effect, and have not been through policy.
+    request = requestOf(route, errand.receiptId, withPins(tool, argumentsOf(errand)));
   } catch (error) {
     if (!(error instanceof UnsendableArguments || error instanceof JsonError)) throw error;
     // The cause may quote a value, and this goes in the ledger.
     return { fault: `its arguments do not fit ${tool.id}` };
   }
   const report = await deps.lanes.run(home.workspace, connection, (breaker) =>
-    send(trip, breaker, connection, request),
+    send(trip, breaker, route, request),
   );
   return report === 'full' ? { fault: 'too many calls were waiting for the vendor' } : report;
 }
 
-function routeIn(
-  snapshot: Snapshot | undefined,
-  errand: Errand,
-): { tool: Tool; connection: Connection } | undefined {
+function routeIn(snapshot: Snapshot | undefined, errand: Errand): Route | undefined {
   const tool = snapshot && toolOf(snapshot, errand.tool);
   if (!tool) return undefined;
   const connection = connectionOf(snapshot, tool);
@@ -77,9 +77,10 @@ function routeIn(
 async function send(
   { deps, home, errand, signal }: Trip,
   breaker: Breaker,
-  connection: Connection,
+  route: Route,
   request: VendorRequest,
 ): Promise<Report> {
+  const { connection } = route;
   const credential = await openCredential(deps, connection, { home, agent: errand.agent, signal });
   if (credential instanceof NoCredential) return { fault: credential.message };
   if (errand.purpose === 'resend' && (await deps.ringOf(home.partition).isRevoked(errand)))
@@ -89,13 +90,21 @@ async function send(
   const passage = breaker.enter();
   if (passage.kind === 'open')
     return { fault: `${connection.name} keeps failing`, retryAfterMs: passage.retryAfterMs };
-  const exchange = await deps.egress.send(connection, request, credential, signal);
+  const exchange = await deps.egress.send(connection, request, credential, signal, {
+    repeatable: repeatableOf(route),
+  });
   passage.report(healthOf(exchange));
-  return reportOf(exchange);
+  return reportOf(exchange, route, errand);
 }
 
-function reportOf(exchange: Exchange): Report {
+function reportOf(exchange: Exchange, route: Route, { purpose }: Errand): Report {
   if (exchange.kind !== 'answered') return { fault: exchange.reason };
   const { status, requestId, result, retryAfterMs, bodyFault } = exchange;
-  return { answer: { status, requestId, result }, retryAfterMs, fault: bodyFault };
+  const fault = faultOf(route, exchange);
+  // Receipts goes by the status, which here would mislead it.
+  if (fault && isSuccess(exchange)) return { fault: `the vendor answered ${status}${fault.cause}` };
+  const { response } = route.tool;
+  const read = result && response ? viewsOf(response, result, !fault).read() : result;
+  const body = purpose === 'resend' && !fault && !bodyFault ? successOf(route, exchange) : { result: read };
+  return { answer: { status, requestId, ...body }, retryAfterMs, fault: bodyFault };
 }

@@ -1,14 +1,44 @@
 import type { Connection, Id, Tool, VendorRequest } from '#libs/contracts';
-import { type JsonObject, parseJson } from '#libs/json';
+import type { Repeatable } from '#libs/egress';
+import { type JsonObject, parseJson, stringifyJson } from '#libs/json';
 import { buildRequest } from '#libs/openapi';
+
+export interface Route {
+  tool: Tool;
+  connection: Connection;
+}
 
 /** The same bytes every time for one call, so that the vendor recognises a resend. */
 export function requestOf(
-  tool: Tool,
-  { idempotency }: Connection,
-  call: { receiptId: Id<'rcpt'>; arguments: string },
+  { tool, connection: { idempotency } }: Route,
+  receiptId: Id<'rcpt'>,
+  args: JsonObject,
 ): VendorRequest {
-  const request = buildRequest(tool.operation, parseJson(call.arguments) as JsonObject);
-  if (!idempotency || tool.readOnly) return request;
-  return { ...request, headers: { ...request.headers, [idempotency.header]: call.receiptId } };
+  const request = tool.graphql ? graphqlRequestOf(tool, args) : buildRequest(tool.operation, args);
+  if (tool.readOnly && !tool.idempotencyHeader) return request;
+  const headers = {
+    ...(tool.idempotencyHeader && { [tool.idempotencyHeader]: receiptId }),
+    ...request.headers,
+    ...(idempotency && !tool.readOnly && { [idempotency.header]: receiptId }),
+  };
+  return { ...request, headers };
+}
+
+function graphqlRequestOf({ operation, graphql }: Tool, { variables = {} }: JsonObject): VendorRequest {
+  return {
+    method: operation.method,
+    target: operation.path,
+    headers: { accept: 'application/json', 'content-type': 'application/json' },
+    body: stringifyJson({ query: graphql?.document, operationName: graphql?.operationName, variables }),
+  };
+}
+
+export function argumentsOf(call: { arguments: string }): JsonObject {
+  return parseJson(call.arguments) as JsonObject;
+}
+
+/** Only the connection's `idempotency` vouches for a key. A header in a document does not say what is done with it. */
+export function repeatableOf({ tool, connection }: Route): Repeatable {
+  if (tool.readOnly) return 'read';
+  return connection.idempotency ? 'keyed' : 'never';
 }

@@ -20,6 +20,7 @@ import { entriesOf, type Entry } from './entries.js';
 import { fileOpener, type ReadFile } from './files.js';
 import { type Mend, overlayFor, suggestedName } from './mend.js';
 import { interfaceOf } from './operation.js';
+import { Outputs } from './output.js';
 import { parseDocument, type Parsed } from './parse.js';
 import { rivalFinder } from './rivals.js';
 import { Schemas } from './schemas.js';
@@ -35,6 +36,7 @@ export interface ImportedTool {
   destructive: boolean;
   inputSchema: JsonSchema;
   operation: HttpOperation;
+  outputSchemas?: Record<string, JsonSchema>;
 }
 
 export interface SkippedOperation {
@@ -54,6 +56,8 @@ export interface ImportedSpec {
   tools: ImportedTool[];
   skipped: SkippedOperation[];
   problems: Problem[];
+  /** What the tools' output schemas refer to. */
+  outputDefinitions?: JsonSchema[];
 }
 
 /** What an overlay must say before a tool is made. An operation that is left out is not listed as skipped. */
@@ -101,13 +105,15 @@ export function importerOf(
   return (options = {}) => {
     const imported: ImportedSpec = { tools: [], skipped: [], problems: [] };
     const toolOf = toolMaker(document, schemas, entries, options);
+    const outputs = new Outputs(document);
     for (const entry of entries) {
       const { method, path, operationId, operation } = entry;
       const overlay = options.overlayOf?.({ operationId, method, path, tags: stringsOf(operation.tags) });
       if (overlay?.leftOut) continue;
       const made = mended((mend) => toolOf(entry, { ...overlay, ...mend }));
       if (!('reason' in made)) {
-        imported.tools.push(made);
+        const outputSchemas = outputs.schemasOf(entry);
+        imported.tools.push({ ...made, ...(outputSchemas && { outputSchemas }) });
         continue;
       }
       const { reason, mend } = made;
@@ -126,7 +132,9 @@ export function importerOf(
         line: parsed.placeOf('paths', path, method.toLowerCase()).line,
       });
     }
-    return imported;
+    return outputs.definitions.length > 0
+      ? { ...imported, outputDefinitions: outputs.definitions }
+      : imported;
   };
 }
 

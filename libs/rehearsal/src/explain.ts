@@ -28,7 +28,7 @@ export async function explainCall(snapshot: Snapshot, call: ImaginedCall): Promi
   const shares = ruling.kind === 'refused' ? [] : ruling.shares;
   return {
     ...judgement,
-    inScope: reachedPolicy ? explain(snapshot, agent, tool, call.args).policies : undefined,
+    inScope: reachedPolicy ? explain(snapshot, agent, tool, ruling.args).policies : undefined,
     limits: shares.map(({ limit, amount, max }) => ({
       ...limit,
       adds: formatAmount(amount),

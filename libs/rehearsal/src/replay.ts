@@ -1,8 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { dispositionOfCode } from '#libs/admission';
+import { withoutPins } from '#libs/arguments';
 import { liftedBy } from '#libs/authz';
 import type { Policy, Receipt, Snapshot } from '#libs/contracts';
 import { type JsonObject, parseJson } from '#libs/json';
+import { toolOf } from '#libs/route';
 import { distinct, judge, type Judgement } from './judgement.js';
 
 /** Arguments may be 8 MiB each, so few are in hand at once. */
@@ -44,12 +46,10 @@ export async function* replay(draft: Snapshot, history: History): AsyncGenerator
     if (text === undefined) return { ...call, result: 'undecidable', was };
     // A receipt does not say whether its call had an idempotency key, so `dedupe` may refuse none anew.
     const keyed = was.decision !== 'invalid';
-    const { judgement: wouldBe } = await judge(draft, {
-      agent,
-      tool,
-      args: parseJson(text) as JsonObject,
-      keyed,
-    });
+    // Arguments that got past their check were stored with the values that were pinned then.
+    const stored = parseJson(text) as JsonObject;
+    const args = was.decision === 'invalid' ? stored : withoutPins(toolOf(draft, tool) ?? {}, stored);
+    const { judgement: wouldBe } = await judge(draft, { agent, tool, args, keyed });
     const isSame = was.decision === wouldBe.decision && was.approvers.join() === wouldBe.approvers.join();
     return { ...call, result: isSame ? 'unchanged' : 'changed', was, wouldBe };
   };

@@ -16,9 +16,10 @@ import { castOf, compileRoster } from './roster.js';
 import { OpenApiConnection } from './schema/connection.js';
 import { WorkspaceFile } from './schema/workspace.js';
 import { checkSecretPatterns } from './secrets.js';
+import { Selection } from './selection.js';
 import { type Sources, WORKSPACE_FILE, yamlOf } from './sources.js';
 import { Specs } from './specs.js';
-import { checkListedNames, compileTools } from './tools.js';
+import { checkListedNames, compileTools, noSpec } from './tools.js';
 import type { Place } from './yaml/place.js';
 import { checkShape, draftOf } from './yaml/shape.js';
 
@@ -75,10 +76,12 @@ function compileConnections(section: Place, specs: Specs): { connections: Connec
     const place = section.at(name);
     const draft = draftOf(place, OpenApiConnection);
     const connection = compileConnection(name, place, draft);
-    const options = { connection, allowHeaders: draft.allow_headers };
-    const spec = draft.spec === undefined ? undefined : specs.load(place.at('spec'), draft.spec, options);
+    const selection = new Selection(place);
+    const options = { connection, allowHeaders: draft.allow_headers, overlayOf: selection.overlayOf };
+    const spec = draft.spec === undefined ? noSpec(place) : specs.load(place.at('spec'), draft.spec, options);
+    if (spec?.outputDefinitions) connection.outputDefinitions = spec.outputDefinitions;
     const usable = spec && Name.safeParse(name).success;
-    return { connection, tools: usable ? compileTools(connection, place, spec) : undefined };
+    return { connection, tools: usable ? compileTools(connection, place, spec, selection) : undefined };
   });
   const tools = compiled.flatMap((each) => each.tools ?? []);
   checkListedNames(section, tools);

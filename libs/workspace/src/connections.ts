@@ -18,6 +18,7 @@ export function compileConnection(name: string, place: Place, draft: ConnectionD
     name,
     target: 'open_api',
     tier: 'native',
+    ...(draft.risk === 'high' && { risk: draft.risk }),
     baseUrl: baseUrlOf(place.at('base_url'), draft),
     ...(hosts.length > 0 && { hosts }),
     ...(draft.auth && { auth: compileAuth(place.at('auth'), draft) }),

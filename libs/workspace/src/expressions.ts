@@ -15,14 +15,15 @@ export function checkExpression(place: Place, variables: CelVariables, tools: To
   }
 }
 
-function missingArgument({ id, inputSchema }: Tool, steps: string[]): string | undefined {
+function missingArgument(tool: Tool, steps: string[]): string | undefined {
+  const inputSchema = tool.withheld?.schema ?? tool.inputSchema;
   let schema: unknown = inputSchema;
   for (const [at, step] of steps.entries()) {
     const { properties, listsProperties, others } = outlineOf(schema, inputSchema);
     if (properties.has(step)) schema = properties.get(step);
     else if (!listsProperties || others.length > 0) return undefined;
     else
-      return `${id} has no argument ${steps.slice(0, at + 1).join('.')}${didYouMean(step, properties.keys())}`;
+      return `${tool.id} has no argument ${steps.slice(0, at + 1).join('.')}${didYouMean(step, properties.keys())}`;
   }
   return undefined;
 }

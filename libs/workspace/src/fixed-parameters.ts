@@ -1,17 +1,21 @@
+import { argumentProblems } from '#libs/arguments';
 import type { Connection, HttpParameter, JsonSchema, Tool } from '#libs/contracts';
+import { argumentOf } from './argument-path.js';
 import { credentialHeaderOf } from './headers.js';
+import { asOptional, withDescription, withoutSupplied } from './schema-edits.js';
 
-interface ObjectSchema extends JsonSchema {
-  properties?: Record<string, ObjectSchema>;
-  required?: string[];
-}
+const KEY_HEADER = /^(x-)?idempotency[-_]key$/i;
+const A_RECEIPT_ID = `rcpt_${'0'.repeat(32)}`;
 
 /** Takes out the parameters that the connection sets, so that no argument can override them. */
 export function withoutFixedParameters(tool: Tool, connection: Connection): Tool {
   const fixed = tool.operation.parameters.filter((parameter) => isFixed(parameter, connection));
   if (fixed.length === 0) return tool;
   const parameters = tool.operation.parameters.filter((parameter) => !fixed.includes(parameter));
-  const inputSchema = fixed.reduce<ObjectSchema>(withoutParameter, tool.inputSchema);
+  const inputSchema = fixed.reduce(
+    (schema, parameter) => withoutSupplied(schema, [parameter.in, parameter.name]),
+    tool.inputSchema,
+  );
   return { ...tool, inputSchema, operation: { ...tool.operation, parameters } };
 }
 
@@ -25,20 +29,25 @@ function isFixed({ name, in: location }: HttpParameter, { auth, headers, idempot
   return location === 'query' && auth?.scheme === 'query' && lower === auth.name.toLowerCase();
 }
 
-// Schemas are copied, never changed: another connection may share the spec.
-function withoutParameter(schema: ObjectSchema, { name, in: location }: HttpParameter): ObjectSchema {
-  const group = withoutProperty(schema.properties?.[location] ?? {}, name);
-  if (Object.keys(group.properties ?? {}).length === 0) return withoutProperty(schema, location);
-  const outer = group.required ? schema : withoutRequirement(schema, location);
-  return { ...outer, properties: { ...schema.properties, [location]: group } };
-}
-
-function withoutProperty(schema: ObjectSchema, name: string): ObjectSchema {
-  const properties = Object.entries(schema.properties ?? {}).filter(([key]) => key !== name);
-  return { ...withoutRequirement(schema, name), properties: Object.fromEntries(properties) };
-}
-
-function withoutRequirement({ required = [], ...schema }: ObjectSchema, name: string): ObjectSchema {
-  const left = required.filter((key) => key !== name);
-  return left.length > 0 ? { ...schema, required: left } : schema;
+/** Where the spec declares an idempotency key that a receipt id fits, a call that gives none is sent with that. */
+export function withDeclaredKey(tool: Tool): Tool {
+  const { operation, inputSchema } = tool;
+  const key = operation.parameters.find((each) => each.in === 'header' && KEY_HEADER.test(each.name));
+  const found = key && argumentOf(`header.${key.name}`, inputSchema);
+  if (!key || typeof found !== 'object') return tool;
+  const schema = { properties: { key: found.schema }, $defs: inputSchema.$defs };
+  const { format } = found.schema as JsonSchema;
+  if (format === 'uuid' || argumentProblems({ inputSchema: schema }, { key: A_RECEIPT_ID }).length > 0)
+    return tool;
+  const parameters = operation.parameters.map((each) => (each === key ? { ...each, required: false } : each));
+  return {
+    ...tool,
+    idempotencyHeader: key.name.toLowerCase(),
+    inputSchema: withDescription(
+      asOptional(inputSchema, found.path),
+      found.path,
+      'Leave this out: the gateway sends a key of its own.',
+    ),
+    operation: { ...operation, parameters },
+  };
 }

@@ -1,42 +1,57 @@
 import { CALL_VARIABLES } from '#libs/admission';
 import { type Connection, microUsdOf, type Tool, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
 import { listedNameOf } from '#libs/route';
+import { argumentOf } from './argument-path.js';
 import { msOf } from './duration.js';
 import { withEffect } from './effects.js';
 import { checkExpression } from './expressions.js';
-import { withoutFixedParameters } from './fixed-parameters.js';
+import { withDeclaredKey, withoutFixedParameters } from './fixed-parameters.js';
+import { graphqlToolOf } from './graphql.js';
 import { withRequired } from './require.js';
+import { withResponseView } from './response-view.js';
+import { withDescription } from './schema-edits.js';
 import { Overlay } from './schema/overlay.js';
+import { isGraphql, mendOf, type Selection } from './selection.js';
 import type { Spec } from './specs.js';
-import { didYouMean } from './words.js';
+import { checkSharedLines, withWithheld } from './withhold.js';
 import type { Place } from './yaml/place.js';
 import { draftOf } from './yaml/shape.js';
 
+/** A tool, and its entry under `tools`. */
+interface Entered {
+  tool: Tool;
+  entry: Place;
+}
+
 /** The tools of one connection, which is written at `place`. */
-export function compileTools(connection: Connection, place: Place, spec: Spec): Tool[] {
-  warnOfGaps(place.at('spec'), spec);
-  checkOverlaidNames(place.at('tools'), spec);
-  const tools = spec.tools.map(
-    ({ name, description, tags, inputSchema, readOnly, destructive, operation }) => {
-      const id = `${connection.name}.${name}`;
-      if (id.length > TOOL_ID_LENGTH_MAX) {
-        const cause = `${operation.method} ${operation.path} would have an identity of ${id.length} characters`;
-        place.at('spec').problem(`${cause}, and the limit is ${TOOL_ID_LENGTH_MAX}; shorten its operationId`);
-      }
-      const names = { id, listedName: listedNameOf(connection.name, name), connection: connection.name };
-      const tool = { ...names, description, tags, inputSchema, readOnly, destructive, operation };
-      return overlaid(withoutFixedParameters(tool, connection), place.at('tools', name));
-    },
+export function compileTools(connection: Connection, place: Place, spec: Spec, selection: Selection): Tool[] {
+  warnOfGaps(place, spec);
+  selection.check(spec);
+  const imported = importedTools(connection, place, spec, selection);
+  const plain = [...imported, ...graphqlTools(connection, place.at('tools'), imported)];
+  checkSharedLines(place, toolsOf(plain));
+
+  // Each step sees all the tools of the one before: an effect names other tools, and a response view their effects.
+  const step = (all: Entered[], change: (tool: Tool, entry: Place, siblings: Tool[]) => Tool): Entered[] => {
+    const siblings = toolsOf(all);
+    return all.map(({ tool, entry }) => ({ tool: change(tool, entry, siblings), entry }));
+  };
+  const corrected = step(plain, (tool, entry) => overlaid(tool, entry, place));
+  const checked = step(corrected, (tool, entry, all) =>
+    withEffect(tool, entry.at('effect'), connection, all),
   );
-  // Last, since an effect names other tools, whose overlays may have made them reads.
-  return tools.map((tool) =>
-    withEffect(
-      tool,
-      place.at('tools', tool.id.slice(connection.name.length + 1), 'effect'),
-      connection,
-      tools,
-    ),
+  return toolsOf(
+    step(checked, (tool, entry, all) => withResponseView(tool, entry.at('response'), connection, all)),
   );
+}
+
+/** Stands in for the spec of a connection that has only GraphQL tools. */
+export function noSpec(connection: Place): Spec | undefined {
+  const [spec, entries] = [connection.at('spec'), connection.at('tools')];
+  if (spec.value !== undefined) return undefined;
+  if (entries.keys.some((key) => isGraphql(entries.at(key)))) return { tools: [], skipped: [], problems: [] };
+  spec.problem('is missing; name an OpenAPI document, or give "tools" an entry with "graphql"');
+  return undefined;
 }
 
 export function checkListedNames(connections: Place, tools: Tool[]): void {
@@ -45,29 +60,74 @@ export function checkListedNames(connections: Place, tools: Tool[]): void {
     const owner = owners.get(listedName);
     if (owner === undefined) owners.set(listedName, id);
     else {
-      const cause = `${owner} and ${id} would both be listed as ${listedName}; rename one operationId`;
+      const cause = `${owner} and ${id} would both be listed as ${listedName}; give one another "name" under "tools"`;
       connections.at(connection, 'spec').problem(cause);
     }
   }
 }
 
-function overlaid(tool: Tool, place: Place): Tool {
-  if (place.value === undefined) return tool;
+function toolsOf(entered: Entered[]): Tool[] {
+  return entered.map(({ tool }) => tool);
+}
+
+function namesOf(
+  { name: connection }: Connection,
+  name: string,
+): Pick<Tool, 'id' | 'listedName' | 'connection'> {
+  return { id: `${connection}.${name}`, listedName: listedNameOf(connection, name), connection };
+}
+
+function importedTools(connection: Connection, place: Place, spec: Spec, selection: Selection): Entered[] {
+  return spec.tools.map(({ name, operationId, ...described }) => {
+    const tool = { ...namesOf(connection, name), ...described };
+    const { id, operation } = tool;
+    if (id.length > TOOL_ID_LENGTH_MAX) {
+      const cause = `${operation.method} ${operation.path} would have an identity of ${id.length} characters`;
+      place.at('spec').problem(`${cause}, and the limit is ${TOOL_ID_LENGTH_MAX}; give it a shorter "name"`);
+    }
+    const unfixed = withoutFixedParameters(tool, connection);
+    return { tool: withDeclaredKey(unfixed), entry: selection.entryOf(operation) };
+  });
+}
+
+function graphqlTools(connection: Connection, entries: Place, imported: Entered[]): Entered[] {
+  const ids = new Set(imported.map(({ tool }) => tool.id));
+  return entries.keys.flatMap((key) => {
+    const entry = entries.at(key);
+    if (!isGraphql(entry)) return [];
+    const { name = key } = draftOf(entry, Overlay);
+    const names = namesOf(connection, name);
+    const fault = Overlay.shape.name.safeParse(name).error?.issues[0]?.message;
+    const described = graphqlToolOf(name, entry, connection);
+    if (fault) entries.keyOf(key).problem(`this name cannot be used; ${fault}`);
+    else if (ids.has(names.id)) entries.keyOf(key).problem(`there is already a tool ${names.id}`);
+    else if (described) {
+      ids.add(names.id);
+      return { tool: { ...names, ...described }, entry };
+    }
+    return [];
+  });
+}
+
+function overlaid(plain: Tool, entry: Place, connection: Place): Tool {
+  if (entry.value === undefined) return withWithheld(plain, entry, connection);
   const {
-    description = tool.description,
+    description = plain.description,
     destructive,
     read_only,
     require = [],
     dedupe,
     price_usd: price,
-  } = draftOf(place, Overlay);
-  checkExpression(place.at('dedupe', 'by'), CALL_VARIABLES, [tool]);
+  } = draftOf(entry, Overlay);
+  const described = withDescriptions(plain, entry.at('arguments'));
+  const tool = withWithheld(withRequired(described, entry.at('require'), require), entry, connection);
+  checkExpression(entry.at('dedupe', 'by'), CALL_VARIABLES, [tool]);
   if (read_only && destructive)
-    place.at('read_only').problem('a tool cannot be both read-only and destructive');
+    entry.at('read_only').problem('a tool cannot be both read-only and destructive');
   else if (read_only && tool.operation.method === 'DELETE')
-    place.at('read_only').problem('a DELETE cannot be read-only');
+    entry.at('read_only').problem('a DELETE cannot be read-only');
   return {
-    ...withRequired(tool, place.at('require'), require),
+    ...tool,
     description,
     ...(price && { priceMicroUsd: microUsdOf(price) }),
     ...(dedupe && { dedupe: { by: dedupe.by, windowMs: msOf(dedupe.window) } }),
@@ -77,23 +137,25 @@ function overlaid(tool: Tool, place: Place): Tool {
   };
 }
 
-function checkOverlaidNames(overlays: Place, { tools, skipped }: Spec): void {
-  const names = new Set(tools.map(({ name }) => name));
-  for (const name of overlays.keys.filter((key) => !names.has(key))) {
-    const reason = skipped.find((each) => each.name === name)?.reason;
-    const cause = reason
-      ? `operation "${name}" was skipped: ${reason}`
-      : `the spec has no operation "${name}"${didYouMean(name, names)}`;
-    overlays.keyOf(name).problem(cause);
+function withDescriptions(tool: Tool, place: Place): Tool {
+  let { inputSchema } = tool;
+  for (const written of place.keys) {
+    const [found, { value }] = [argumentOf(written, inputSchema), place.at(written)];
+    if (typeof found === 'string') place.keyOf(written).problem(found);
+    else if (typeof value === 'string') inputSchema = withDescription(inputSchema, found.path, value);
   }
+  return { ...tool, inputSchema };
 }
 
-function warnOfGaps(place: Place, { tools, skipped }: Spec): void {
-  const [first] = skipped;
+function warnOfGaps(connection: Place, { tools, skipped }: Spec): void {
+  const [place, [first]] = [connection.at('spec'), skipped];
   if (first) {
     const count = `${skipped.length} of ${skipped.length + tools.length} operations skipped`;
     place.warn(
-      `${count}, such as ${first.method} ${first.path}; "counterfoil openapi-tools" gives the reasons`,
+      `${count}, such as ${first.method} ${first.path}${mendOf(first)}; "counterfoil openapi-tools" gives the reasons`,
     );
-  } else if (tools.length === 0) place.warn('the spec has no operations');
+  } else if (tools.length === 0 && place.value !== undefined) {
+    const isNarrowed = connection.at('operations').value !== undefined;
+    place.warn(isNarrowed ? '"operations" leaves none of its operations' : 'the spec has no operations');
+  }
 }

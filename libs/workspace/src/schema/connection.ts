@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { WebhookScheme } from '#libs/contracts';
 import { duration } from '../duration.js';
 import { Auth, HeaderName, HeaderText, secret } from './auth.js';
-import { Overlay } from './overlay.js';
+import { Overlay, withholding } from './overlay.js';
 import { choiceCause, named, oneOf, section } from './parts.js';
 
 export const OpenApiConnection = section(
@@ -22,7 +22,15 @@ export const OpenApiConnection = section(
       .string()
       .min(1)
       .max(1024)
-      .describe('An OpenAPI document, relative to this folder. May end in .gz.'),
+      .optional()
+      .describe('An OpenAPI document, relative to this folder. May end in .gz. GraphQL tools need none.'),
+    operations: z
+      .array(z.string().min(1).max(1024))
+      .min(1)
+      .max(4096)
+      .optional()
+      .describe('Globs over operationIds, or "METHOD /path". One that begins with "!" excludes.'),
+    risk: z.enum(['normal', 'high']).optional().describe('A connection of high risk can never be federated.'),
     auth: Auth.optional().describe('How the secret joins each request.'),
     allow_private: z.boolean().optional().describe('Allows loopback and private addresses.'),
     // Edge waits 55 s for a reply, and the ring needs the rest.
@@ -52,9 +60,12 @@ export const OpenApiConnection = section(
     })
       .optional()
       .describe('How the vendor signs its events.'),
-    tools: named(z.string(), Overlay).describe('Corrections to imported tools, by operationId.'),
+    ...withholding,
+    tools: named(z.string(), Overlay).describe(
+      'Corrections to imported tools, by operationId or "METHOD /path".',
+    ),
   },
-  ['url', 'broker_ref', 'risk', 'trust', 'decisions'],
+  ['url', 'broker_ref', 'trust', 'decisions'],
 );
 export type ConnectionDraft = Partial<z.infer<typeof OpenApiConnection>>;
 

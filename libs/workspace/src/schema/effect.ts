@@ -8,7 +8,7 @@ const conditions = {
 };
 
 const reading = {
-  tool: z.string().min(1).describe('The operationId of a read tool of this connection.'),
+  tool: z.string().min(1).describe('The name of a read tool of this connection.'),
   args: Expression.optional().describe("CEL that gives that tool's arguments."),
 };
 

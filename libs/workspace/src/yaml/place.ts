@@ -36,6 +36,12 @@ export class Place {
     return isJsonObject(this.value) ? Object.keys(this.value) : [];
   }
 
+  /** The items of a list that are text. Any other is a misfit, and is reported as one. */
+  get texts(): (Place & { value: string })[] {
+    const items = Array.isArray(this.value) ? this.value.map((_, index) => this.at(index)) : [];
+    return items.filter((item): item is Place & { value: string } => typeof item.value === 'string');
+  }
+
   get position(): ReturnType<YamlSource['positionOf']> {
     return this.source.positionOf(this.spot.value);
   }
