@@ -7,6 +7,7 @@ import {
   endingWithout,
   type ErrorBody,
   errorBody,
+  type Fenced,
   type Home,
   newId,
   NotReady,
@@ -28,7 +29,10 @@ const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
   'The call waited past its deadline and was not sent. Call again.',
 );
-const REVOKED = errorBody('unauthorized', 'The key was revoked, and the call was not sent.');
+const NO_KEY: Partial<Record<Fenced['kind'], ErrorBody>> = {
+  revoked: errorBody('unauthorized', 'The key was revoked, and the call was not sent.'),
+  expired: errorBody('unauthorized', 'The key expired, and the call was not sent.'),
+};
 const LANE_FULL = errorBody(
   'overloaded',
   'Too many calls are waiting for this vendor. This one was not sent: call again shortly.',
@@ -109,8 +113,7 @@ async function sendFenced(
   const attempt = newId('att');
   const fenced = await untilReady(() => ring.fence(permit, attempt, permit.decision.tool.readOnly), signal);
   if (fenced.kind !== 'send') {
-    if (fenced.kind !== 'moved_on')
-      await close(ring, permit, fenced.kind === 'revoked' ? REVOKED : PAST_DEADLINE);
+    if (fenced.kind !== 'moved_on') await close(ring, permit, NO_KEY[fenced.kind] ?? PAST_DEADLINE);
     return undefined;
   }
 
