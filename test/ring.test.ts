@@ -369,6 +369,7 @@ describe("the vendor's failures", () => {
       error: { code: 'breaker_open', retryable: true },
       receipt: { outcome: 'not_sent' },
     });
-    expect(vendor.seen).toHaveLength(13);
+    // Each of the five was tried three times.
+    expect(vendor.seen).toHaveLength(8 + 15);
   });
 });

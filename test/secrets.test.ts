@@ -78,7 +78,8 @@ test.each(databases)('a canary secret reaches the vendor and nowhere else, on $n
         );
       }
     }
-    expect(vendor.seen).toHaveLength(32);
+    // Each dropped read is tried twice more, and the redirect that holds a query credential is followed once.
+    expect(vendor.seen).toHaveLength(32 + 8 + 1);
     for (const seen of vendor.seen)
       expect(FORMS.some((form) => JSON.stringify(seen).includes(form))).toBe(true);
     for (const path of ['/secrets', '/keys', '/receipts', '/ledger/export'])

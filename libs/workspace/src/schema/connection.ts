@@ -17,7 +17,7 @@ export const OpenApiConnection = section(
       .array(z.string().max(300))
       .max(64)
       .optional()
-      .describe("Other hosts that an operation's own server or a redirect may lead to, with the credential."),
+      .describe("Other hosts that an operation may use, with the credential, or a redirect may lead to, without."),
     spec: z
       .string()
       .min(1)
