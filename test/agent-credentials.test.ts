@@ -8,6 +8,7 @@ import { shopFiles } from './support/shop.js';
 
 let issuer, vendor, provider, gateway;
 const keys = {};
+const PERSONS_AGENT = `eng-${'1f'.repeat(10)}`;
 const bearersOf = (server) => server.seen.map(({ headers }) => headers.authorization);
 
 beforeAll(async () => {
@@ -41,6 +42,8 @@ providers:
   openai: { dialect: openai, base_url: "${provider.url}", auth: { secret: "LLM_{agent}" }, allow_private: true }
 models: [{ match: "*", provider: openai }]
 agents: { ada: ${agent}, ci-bot: ${agent}, new: ${agent} }
+sign_in: { issuer: "${issuer.url}", audience: [https://gateway.example], allow_private: true }
+agent_templates: { eng: { members: [Engineering], tools: ["*"] } }
 `;
   gateway = await Gateway.start({
     files: {
@@ -52,12 +55,14 @@ agents: { ada: ${agent}, ci-bot: ${agent}, new: ${agent} }
       CLIENT_SECRET,
       GIT_ada: 'CANARY-of-ada',
       GIT_CI_BOT: 'CANARY-of-bot',
+      [`GIT_${PERSONS_AGENT}`]: 'CANARY-of-person',
       LLM_ada: 'CANARY-llm-of-ada',
       FILES_ada: 'AKIDADA:CANARY-aws-key:CANARY-session',
       FILES_ci_bot: 'CANARY-no-key-id',
     },
   });
-  for (const name of ['ada', 'ci-bot', 'new']) keys[name] = (await gateway.createKey(name)).key;
+  for (const name of ['ada', 'ci-bot', 'new', PERSONS_AGENT])
+    keys[name] = (await gateway.createKey(name)).key;
 }, 120_000);
 afterAll(() => Promise.all([gateway?.stop(), issuer.stop(), vendor.stop(), provider.stop()]));
 beforeEach(() => vendor.reset());
@@ -65,6 +70,7 @@ beforeEach(() => vendor.reset());
 test.each([
   ['ada', 'Bearer CANARY-of-ada'],
   ['ci-bot', 'Bearer CANARY-of-bot'],
+  [PERSONS_AGENT, 'Bearer CANARY-of-person'],
 ])("%s's call and its read-back carry that agent's own secret", async (agent, bearer) => {
   await gateway.call(keys[agent], 'git.createRefund', refund());
   await eventually(() => expect(bearersOf(vendor)).toEqual([bearer, bearer]));

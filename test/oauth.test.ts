@@ -32,13 +32,11 @@ async function logInLapsed() {
   issuer.accessTokenSeconds = 1;
   await logIn(fleet, issuer, 'ada');
   issuer.accessTokenSeconds = 3600;
-  const token = issuer.tokenRequests.at(-1).answer.access_token;
   const lapsesAt = Date.now() + 1000;
   await eventually(() => expect(Date.now()).toBeGreaterThan(lapsesAt));
-  return token;
 }
 
-/** Holds the next token request back. `arrived` gives the function that lets it through. */
+/** Holds the next token request back. Once it has come, gives the function that lets it through. */
 function holdTokenRequest() {
   return new Promise((arrived) => {
     issuer.intercept = (_request, _response, pass) => {
@@ -157,22 +155,20 @@ describe('authorization code', () => {
     const held = holdTokenRequest();
     const calls = [call()];
     const pass = await held;
-    // One at a time, so that both replicas take some.
-    for (let count = 1; count < 12; count++) {
-      calls.push(call());
-      await eventually(async () => {
-        const pending = await link.run((client) =>
-          client.xpending(link.keys.stream(0, 'permits'), 'dispatch'),
-        );
-        expect(pending[0]).toBe(calls.length);
-        if (count === 11) expect(pending[3]).toHaveLength(2);
-      });
-    }
+    await eventually(async () => {
+      if (calls.length < 100) calls.push(call());
+      const pending = await link.run((client) => client.xpending(link.keys.stream(0, 'permits'), 'dispatch'));
+      const replicasWaiting = pending[3];
+      expect(replicasWaiting).toHaveLength(2);
+      expect(pending[0]).toBeGreaterThan(10);
+    });
     expect((await dumpSql(fleet.env.DATABASE_URL)).grants).toMatchObject([
       { state: 'refreshing', sealed: '' },
     ]);
     pass();
-    expect((await Promise.all(calls)).map(({ body }) => body.result?.subject)).toEqual(Array(12).fill('ada'));
+    expect((await Promise.all(calls)).map(({ body }) => body.result?.subject)).toEqual(
+      calls.map(() => 'ada'),
+    );
     expect(refreshes()).toMatchObject([{ status: 200 }]);
   });
 

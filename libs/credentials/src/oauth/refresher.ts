@@ -158,7 +158,8 @@ function askingFor(client: Client, { grant, tokens }: Found): Asking {
     refreshing: 'a refresh was interrupted before its token was stored',
     dead: grant.fault,
   };
-  throw loginNeeded(client, causes[grant.state]);
+  // Before any login, what is stored is left over from client credentials.
+  throw loginNeeded(client, causes[grant.login === 0 ? 'none' : grant.state]);
 }
 
 function nextOf(
