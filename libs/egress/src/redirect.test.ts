@@ -1,4 +1,4 @@
-import { Vendor } from '#libs/testkit';
+import { freePort, Vendor } from '#libs/testkit';
 import { Plaintext } from '#libs/vault/unwrap';
 import { Egress, fixedCredential } from './index.js';
 import { hopAfter } from './redirect.js';
@@ -61,6 +61,12 @@ it.each([
   const answer = await send({ hosts: isListed ? [other.url] : [] });
   expect(answer).toEqual({ kind: 'answered', status: 302, unfollowed: expect.stringMatching(reason) });
   expect([vendor.seen.length, other.seen.length]).toEqual([1, 0]);
+});
+
+it('keeps the redirect where its address cannot be reached, since the first request was sent', async () => {
+  const closed = `http://127.0.0.1:${await freePort()}`;
+  moves(302, closed);
+  expect(await send({ hosts: [closed] })).toMatchObject({ status: 302, unfollowed: expect.stringMatching(/refused/) });
 });
 
 it('follows five, and no more', async () => {

@@ -203,6 +203,20 @@ describe('pinned and hidden arguments', () => {
   });
 });
 
+it('shows an effect only what it reads, and a redacted field only if it names it', () => {
+  const { tool } = compile([
+    'tools:',
+    '  ListRefunds: { response: { redact: ["data[].email", data.iban] } }',
+    '  PostRefunds:',
+    '    response: { keep: [id], redact: [card.number, "**.num"] }',
+    '    effect:',
+    '      verified_when: response.body.card.number != "" && response.status == 200',
+    '      lookup: { tool: ListRefunds, found_when: "lookup.body.data.exists(r, has(r.email))" }',
+  ]);
+  expect(tool('PostRefunds').response.judged).toEqual({ keep: [['card', 'number']], drop: [['**', 'num']] });
+  expect(tool('ListRefunds').response.judged).toEqual({ keep: [], drop: [['data', 'iban']] });
+});
+
 describe('an idempotency key that the spec declares', () => {
   it("is the gateway's to fill, unless a receipt id would not fit", async () => {
     const { tool, call } = compile('');
