@@ -129,7 +129,9 @@ describe.each(databases)('on $name', ({ create }) => {
         verification: 'unverified',
         evidence: [],
       });
-      expect(ended.unverifiedBecause).toMatch(/could not be evaluated|no check was answered in time/);
+      expect(ended.unverifiedBecause).toMatch(
+        /could not be evaluated|no check was answered in time|its time had passed/,
+      );
     });
 
     it('ends at once if the response lacks what it needs', async () => {

@@ -66,7 +66,10 @@ it.each([
 it('keeps the redirect where its address cannot be reached, since the first request was sent', async () => {
   const closed = `http://127.0.0.1:${await freePort()}`;
   moves(302, closed);
-  expect(await send({ hosts: [closed] })).toMatchObject({ status: 302, unfollowed: expect.stringMatching(/refused/) });
+  expect(await send({ hosts: [closed] })).toMatchObject({
+    status: 302,
+    unfollowed: expect.stringMatching(/refused/),
+  });
 });
 
 it('follows five, and no more', async () => {

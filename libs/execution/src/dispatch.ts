@@ -17,9 +17,9 @@ import {
   type UsageEvent,
   type VendorRequest,
 } from '#libs/contracts';
+import { type CredentialDeps, NoCredential, openCredential } from '#libs/credentials';
 import type { Breaker, Egress, Exchange } from '#libs/egress';
 import { connectionOf, toolOf } from '#libs/route';
-import { type CredentialDeps, NoCredential, openCredential } from './credential.js';
 import { healthOf, unknownEnding } from './ending.js';
 import type { Lanes } from './lanes.js';
 import { argumentsOf, repeatableOf, requestOf, type Route } from './request.js';

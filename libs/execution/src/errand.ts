@@ -1,12 +1,12 @@
 import { untilReady } from '#libs/async';
 import { withPins } from '#libs/arguments';
 import type { Errand, Home, OutcomeOf, Snapshot, VendorRequest } from '#libs/contracts';
+import { NoCredential, openCredential } from '#libs/credentials';
 import type { Breaker, Exchange } from '#libs/egress';
 import { JsonError } from '#libs/json';
 import { UnsendableArguments } from '#libs/openapi';
 import { viewsOf } from '#libs/responses';
 import { connectionOf, toolOf } from '#libs/route';
-import { NoCredential, openCredential } from './credential.js';
 import type { ExecutionDeps } from './dispatch.js';
 import { faultOf, healthOf, isSuccess, successOf } from './ending.js';
 import { argumentsOf, repeatableOf, requestOf, type Route } from './request.js';

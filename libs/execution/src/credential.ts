@@ -1,1 +1,0 @@
-export { type CredentialDeps, NoCredential, openCredential } from '#libs/credentials';
