@@ -123,7 +123,7 @@ describe('keys', () => {
     expect((await cli(['keys', 'revoke', id])).code).toBe(0);
     await eventually(async () => expect((await getOrder(fresh)).status).toBe(401));
     const { stdout } = await cli(['keys', 'list']);
-    expect(stdout).toMatch(new RegExp(`^${id} +reader +prod +\\S+Z +\\S+Z$`, 'm'));
+    expect(stdout).toMatch(new RegExp(`^${id} +reader +prod +\\S+Z +\\S+Z +- +-$`, 'm'));
     expect(stdout).not.toContain(fresh);
   });
 
