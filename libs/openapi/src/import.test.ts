@@ -126,6 +126,12 @@ test.each([
   expect(skipped.map((each) => each.overlay)).toEqual([overlay]);
 });
 
+test('a name that was only suggested is still free', () => {
+  const overlayOf = ({ path }) => (path === '/b' ? { name: 'getA' } : undefined);
+  const { tools } = imported({ '/a': { get: {} }, '/b': { get: {} } }, {}, { overlayOf });
+  expect(tools).toMatchObject([{ name: 'getA', operation: { path: '/b' } }]);
+});
+
 test('a read that the document calls destructive is no read, and no hint makes a write safe', () => {
   const { tools } = imported({
     '/a': {

@@ -213,13 +213,18 @@ function toolMaker(
 /** The first operation to ask for a name keeps it, even if it is skipped: mending it must not rename another. */
 function nameKeeper(entries: Entry[]): (entry: Entry, name: string | undefined) => string {
   const owners = new Map<string, Entry>();
+  const suggested = new Map<Entry, string>();
   const taken = new Set(entries.map(({ operationId }) => operationId));
   return (entry, name) => {
     const refusal = (reason: string): Unusable => {
       const free = suggestedName(entry.method, entry.path, (each) => taken.has(each) || owners.has(each));
+      taken.add(free);
+      suggested.set(entry, free);
       return new Unusable(reason, { name: free });
     };
     if (!name) throw refusal('it has no operationId');
+    // It is only being tried, and an overlay may yet give it to a later operation.
+    if (suggested.get(entry) === name) return name;
     const what = name === entry.operationId ? 'operationId' : 'name';
     if (name.length >= TOOL_ID_LENGTH_MAX || /[\p{Cc}\p{Cs}]/u.test(name))
       throw refusal(`its ${what} has ${TOOL_ID_LENGTH_MAX} characters or more, or a control character`);

@@ -53,7 +53,9 @@ export function withoutKeys(document: Document, operation: Mapping, declared: Ma
   const schemes = mappingOf(securityDefinitions ?? mappingOf(components).securitySchemes);
   const placeOf = (each: Mapping): string => `${textOf(each.in)} ${textOf(each.name)}`.toLowerCase();
   const keys = listOf(operation.security ?? security)
-    .flatMap((requirement) => Object.keys(mappingOf(requirement)))
+    .map((requirement) => Object.keys(mappingOf(requirement)))
+    // A connection has one credential, so of two that go together the other must stay an argument.
+    .flatMap((names) => (names.length === 1 ? names : []))
     .map((name) => mappingOf(schemes[name]))
     .filter(({ type }) => type === 'apiKey')
     .map(placeOf);

@@ -78,6 +78,15 @@ describe('headers', () => {
     expect(operation.parameters.map(({ name }) => name)).toEqual(expected);
   });
 
+  test('of two keys that go together, neither is withheld', () => {
+    const keys = ['app', 'token'].map((name) => ({ name, in: 'query', type: 'apiKey' }));
+    const root = { components: { securitySchemes: { app: keys[0], token: keys[1] } } };
+    const countUnder = (security) =>
+      imported({ '/a': { get: { operationId: 'a', parameters: keys, security } } }, root).tools[0].operation
+        .parameters.length;
+    expect([countUnder([{ app: [], token: [] }]), countUnder([{ token: [] }])]).toEqual([2, 1]);
+  });
+
   test('an operation that requires one that is not allowed is skipped', () => {
     expect(specOf(undefined, true).skipped).toMatchObject([
       { overlay: 'allow_headers: ["*", x-forwarded-for, x_original_url]' },

@@ -39,10 +39,10 @@ export class Vendor {
   }
 
   /** Answers 200 with the method, the URL and the body as text. */
-  static echo(this: unknown, { method, url, body }: Seen, response: ServerResponse): void {
+  static readonly echo = ({ method, url, body }: Seen, response: ServerResponse): void => {
     response.writeHead(200, { 'content-type': 'application/json', 'x-request-id': 'vendor-request' });
     response.end(JSON.stringify({ method, url, body }));
-  }
+  };
 
   get url(): string {
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
