@@ -35,10 +35,12 @@ export async function prismOperationOf(root, { method, path }, mayOverlap = fals
   return resource;
 }
 
-/** Prism cannot compile these spellings of null. With `mayOverlap`, a discriminator is trusted to pick the branch. */
+/** Prism cannot compile a file, an empty enum or these spellings of null. With `mayOverlap`, a discriminator is trusted to pick the branch. */
 function respelt({ ...schema }, mayOverlap) {
   if (schema.nullable && Array.isArray(schema.enum))
     schema.enum = schema.enum.filter((each) => each !== null);
+  if (schema.enum?.length === 0) delete schema.enum;
+  if (schema.type === 'file') schema.type = 'string';
   if (!schema.type) delete schema.nullable;
   if (!mayOverlap || !schema.discriminator || !schema.oneOf) return schema;
   return { ...schema, oneOf: undefined, anyOf: schema.oneOf };

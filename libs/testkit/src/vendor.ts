@@ -13,6 +13,12 @@ export interface Seen {
 
 /** A vendor on loopback. It notes each request, then answers as `respond` says. */
 export class Vendor {
+  /** Answers 200 with the method, the URL and the body as text. */
+  static readonly echo = ({ method, url, body }: Seen, response: ServerResponse): void => {
+    response.writeHead(200, { 'content-type': 'application/json', 'x-request-id': 'vendor-request' });
+    response.end(JSON.stringify({ method, url, body }));
+  };
+
   readonly seen: Seen[] = [];
   respond: (request: Seen, response: ServerResponse) => unknown = Vendor.echo;
   private readonly server: Server = createServer((request, response) => {
@@ -37,12 +43,6 @@ export class Vendor {
     await once(vendor.server.listen(0, '127.0.0.1'), 'listening');
     return vendor;
   }
-
-  /** Answers 200 with the method, the URL and the body as text. */
-  static readonly echo = ({ method, url, body }: Seen, response: ServerResponse): void => {
-    response.writeHead(200, { 'content-type': 'application/json', 'x-request-id': 'vendor-request' });
-    response.end(JSON.stringify({ method, url, body }));
-  };
 
   get url(): string {
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
