@@ -24,6 +24,7 @@ test('with --exit it plays every scene, touches no real database and leaves noth
   expect(receiptOf('Replayed')).toEqual(receiptOf('Allowed'));
   expect(stdout).toMatch(/\. Budget:.*cost exactly \$0\.000342.*budget_exceeded: /s);
   expect(stdout).toMatch(/\. Verified:.*?succeeded, verified.*\. Contradicted:.*?succeeded, contradicted/s);
+  expect(stdout).toMatch(/\. Signed:.*?succeeded, pending.*?succeeded, verified, vendor_signed/s);
   expect(stdout).toMatch(/\. Proof:.*Verified: .*NOT VERIFIED: line \d+: entry \d+ was edited/s);
   expect(stdout).toMatch(/Every check passed\.\n$/);
   expect(await readdir(scratch)).toEqual([]);

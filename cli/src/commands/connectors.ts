@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import * as add from './connectors-add.js';
 import * as login from './connectors-login.js';
 
-const SUBCOMMANDS = [login];
+const SUBCOMMANDS = [add, login];
 
 export function register(program: Command): void {
   const connectors = program.command('connectors').description('set up connections to vendors');

@@ -12,6 +12,7 @@ import { Provider } from './provider.js';
 import { SCENES } from './scenes/index.js';
 import { Shop } from './shop.js';
 import { Stage } from './stage.js';
+import { Stripe } from './stripe.js';
 import { copyWorkspace } from './workspace.js';
 
 const AGENT = 'support';
@@ -24,15 +25,18 @@ export interface DemoOptions {
 
 export function demo(options: DemoOptions, stopping: AbortSignal): Promise<void> {
   return withUndo(stopping, async (undo) => {
-    print('Starting a shop API and a stand-in model provider, and Counterfoil in front of them.');
+    print('Starting a shop API, stand-ins for Stripe and a model provider, and Counterfoil in front of them.');
     const shop = new Shop();
     undo.add(() => shop.stop());
     const provider = new Provider();
     undo.add(() => provider.stop());
-    const folder = await copyWorkspace(await shop.start(), await provider.start(), undo);
+    const stripe = new Stripe();
+    undo.add(() => stripe.stop());
+    const urls = { shop: await shop.start(), provider: await provider.start(), stripe: await stripe.start() };
+    const folder = await copyWorkspace(urls, undo);
     const gateway = await startDemoGateway(
       folder,
-      { SHOP_TOKEN: shop.token, PROVIDER_KEY: provider.key },
+      { SHOP_TOKEN: shop.token, PROVIDER_KEY: provider.key, STRIPE_API_KEY: stripe.key, STRIPE_WEBHOOK_SECRET: stripe.webhookSecret },
       options,
       undo,
       stopping,
@@ -41,7 +45,7 @@ export function demo(options: DemoOptions, stopping: AbortSignal): Promise<void>
     const { key } = await admin.send<{ key: string }>('POST', ['keys'], { agent: AGENT });
     print(`Agent ${AGENT} calls ${gateway.url}/mcp with a virtual key. The shop's token is in the vault.`);
 
-    const stage = new Stage(new Agent(gateway.url, key), admin, shop, provider);
+    const stage = new Stage(new Agent(gateway.url, key), admin, shop, provider, stripe);
     for (const [index, { title, play }] of SCENES.entries()) {
       stopping.throwIfAborted();
       print(`\n${index + 1}. ${title}`);

@@ -6,6 +6,7 @@ import { print } from '../output.js';
 import type { Agent, ToolAnswer, ToolCall } from './agent.js';
 import type { Provider } from './provider.js';
 import type { Shop } from './shop.js';
+import type { Stripe } from './stripe.js';
 
 const LABEL_WIDTH = 9;
 
@@ -25,6 +26,7 @@ export class Stage {
     readonly admin: AdminClient,
     readonly shop: Shop,
     readonly provider: Provider,
+    readonly stripe: Stripe,
   ) {}
 
   say(label: string, text: string): void {

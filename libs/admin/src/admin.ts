@@ -15,10 +15,10 @@ import {
   Refusal,
   type SignedIn,
 } from '#libs/contracts';
-import { agentOf } from '#libs/route';
+import { agentOf, loginsOf, secretNamesOf, secretPatternsOf } from '#libs/route';
 import type { WorkspaceRow } from '#libs/sql';
 import { keyIdOf, type WrappingKey } from '#libs/vault';
-import { loginsOf, secretNamesOf, secretPatternsOf, type Sources } from '#libs/workspace';
+import type { Sources } from '#libs/workspace';
 import { compileApart } from './compile-apart.js';
 import type { People } from './people.js';
 import { type Relay, takeEffect } from './relay.js';

@@ -13,6 +13,8 @@ const QUICK_CHARACTERS_MAX = 64 * 1024;
 /** Past this, only the first problem is sought. */
 const EXPLAINED_VALUES_MAX = 10_000;
 
+const used = new WeakSet<object>();
+
 /**
  * What is wrong with `args`, in words that a model can act on. Empty when they fit the tool's schema.
  * `args` is only read: nothing is coerced, defaulted or removed.
@@ -35,7 +37,10 @@ export function argumentProblems({ inputSchema }: Pick<Tool, 'inputSchema'>, arg
   const cpuMs = CPU_MS_BASE + subject.values / VALUES_PER_CPU_MS;
   const bounded = <T>(work: () => T): T | undefined => (isQuick ? work() : within(cpuMs, work));
 
-  const first = bounded(() => validator.firstErrors(subject));
+  const check = (): ReturnType<typeof validator.firstErrors> | undefined => bounded(() => validator.firstErrors(subject));
+  // The engine compiles a validator as it first runs, which is no fault of the arguments.
+  const first = check() ?? (used.has(validator) ? undefined : check());
+  used.add(validator);
   if (!first) return ['the arguments take too long to check; send shorter text, fewer items or less nesting'];
   if (first.length === 0) return [];
   if (subject.values > EXPLAINED_VALUES_MAX) return explain(first.slice(-1));

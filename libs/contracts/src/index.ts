@@ -2,6 +2,7 @@ export * from './approval-rule.js';
 export * from './approval.js';
 export * from './changes.js';
 export * from './credentials.js';
+export * from './duration.js';
 export * from './effect.js';
 export * from './entries.js';
 export * from './errors.js';

@@ -1,4 +1,5 @@
 export { abridged, listedSchemaOf } from './abridge.js';
+export { type Access, accessOf, type SecurityScheme } from './access.js';
 export { filesNamedIn, type ReadFile } from './files.js';
 export {
   type ImportedSpec,

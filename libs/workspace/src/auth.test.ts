@@ -1,5 +1,6 @@
 import { formatProblem } from '#libs/contracts';
-import { compileWorkspace, loginsOf, secretNamesOf } from './index.js';
+import { loginsOf, secretNamesOf } from '#libs/route';
+import { compileWorkspace } from './index.js';
 
 const SPEC = JSON.stringify({
   openapi: '3.1.0',

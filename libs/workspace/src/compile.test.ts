@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { formatProblem } from '#libs/contracts';
-import { compileWorkspace, secretNamesOf, workspaceNameOf } from './index.js';
+import { secretNamesOf } from '#libs/route';
+import { compileWorkspace, workspaceNameOf } from './index.js';
 
 const responses = { 200: { description: 'ok' } };
 const parameter = (name, where, required = false) => ({

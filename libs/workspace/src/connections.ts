@@ -1,7 +1,6 @@
-import type { Connection } from '#libs/contracts';
+import { type Connection, msOf } from '#libs/contracts';
 import { compileAuth } from './auth.js';
 import { baseUrlOf } from './base-url.js';
-import { msOf } from './duration.js';
 import { credentialHeaderOf, headersOf, isSetByGateway } from './headers.js';
 import { hostsOf } from './hosts.js';
 import type { ConnectionDraft } from './schema/connection.js';

@@ -1,6 +1,5 @@
-import type { Conditions, Connection, Effect, Reading, Tool } from '#libs/contracts';
+import { type Conditions, type Connection, type Effect, msOf, type Reading, type Tool } from '#libs/contracts';
 import { unsatisfiable, VARIABLES } from '#libs/effects';
-import { msOf } from './duration.js';
 import { checkExpression } from './expressions.js';
 import { EffectSection } from './schema/effect.js';
 import { didYouMean } from './words.js';

@@ -1,13 +1,12 @@
 export { type Compilation, compileWorkspace, workspaceNameOf } from './compile.js';
-export { duration, msOf } from './duration.js';
 export { withHints } from './hints.js';
 export { HOST_EXPECTED, originOf } from './hosts.js';
 export { policyTestsOf } from './policy-tests.js';
 export { readSources } from './read-sources.js';
+export { readText } from './read-text.js';
 export { readSpecFiles } from './read-spec-files.js';
 export { failureOf } from './run-policy-test.js';
 export { PolicyTestFile } from './schema/policy-tests.js';
 export { WorkspaceFile } from './schema/workspace.js';
-export { pathsOf, sourcePathOf, type Sources } from './sources.js';
+export { pathsOf, sourcePathOf, type Sources, SPEC_BYTES_MAX } from './sources.js';
 export { confinedImporterOf } from './specs.js';
-export { loginsOf, secretNamesOf, secretPatternsOf } from './secrets.js';

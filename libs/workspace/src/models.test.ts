@@ -1,6 +1,6 @@
 import { formatProblem } from '#libs/contracts';
-import { modelOf } from '#libs/route';
-import { compileWorkspace, secretNamesOf } from './index.js';
+import { modelOf, secretNamesOf } from '#libs/route';
+import { compileWorkspace } from './index.js';
 
 const PROVIDER = 'p: { dialect: openai, base_url: "https://models.example/v1/", auth: { secret: KEY } }';
 

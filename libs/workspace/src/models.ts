@@ -1,15 +1,7 @@
-import {
-  type Ceilings,
-  type CompiledWorkspace,
-  microUsdOf,
-  type ModelEntry,
-  priceOf,
-  type Provider,
-} from '#libs/contracts';
+import { type Ceilings, type CompiledWorkspace, microUsdOf, type ModelEntry, msOf, priceOf, type Provider } from '#libs/contracts';
 import { providerAuthOf } from '#libs/llm';
 import { modelOf } from '#libs/route';
 import { baseUrlOf } from './base-url.js';
-import { msOf } from './duration.js';
 import { headersOf } from './headers.js';
 import { ModelSection, ProviderSection } from './schema/models.js';
 import { didYouMean } from './words.js';

@@ -1,5 +1,6 @@
 import { formatProblem } from '#libs/contracts';
-import { compileWorkspace, secretNamesOf } from './index.js';
+import { secretNamesOf } from '#libs/route';
+import { compileWorkspace } from './index.js';
 
 function compile(yaml, policy = '') {
   const { workspace, problems, warnings } = compileWorkspace({

@@ -1,13 +1,4 @@
-import {
-  accountIdOf,
-  type Agent,
-  type CompiledWorkspace,
-  partsOfName,
-  type Person,
-  type SignIn,
-  UNLISTED,
-} from '#libs/contracts';
-import { msOf } from './duration.js';
+import { accountIdOf, type Agent, type CompiledWorkspace, msOf, partsOfName, type Person, type SignIn, UNLISTED } from '#libs/contracts';
 import { ApprovalsSection, PersonSection } from './schema/people.js';
 import { didYouMean } from './words.js';
 import type { Place } from './yaml/place.js';

@@ -1,7 +1,6 @@
 import type { z } from 'zod';
-import type { AdminSignIn, Audience, SignIn } from '#libs/contracts';
+import { type AdminSignIn, type Audience, msOf, type SignIn } from '#libs/contracts';
 import { baseUrlOf } from './base-url.js';
-import { msOf } from './duration.js';
 import { type AdminSignInSection, ALGORITHMS, SignInSection } from './schema/sign-in.js';
 import type { Place } from './yaml/place.js';
 

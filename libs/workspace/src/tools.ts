@@ -1,8 +1,7 @@
 import { CALL_VARIABLES } from '#libs/admission';
-import { type Connection, microUsdOf, type Tool, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
+import { type Connection, microUsdOf, msOf, type Tool, TOOL_ID_LENGTH_MAX } from '#libs/contracts';
 import { listedNameOf } from '#libs/route';
 import { argumentOf } from './argument-path.js';
-import { msOf } from './duration.js';
 import { withEffect } from './effects.js';
 import { checkExpression } from './expressions.js';
 import { withDeclaredKey, withoutFixedParameters } from './fixed-parameters.js';

@@ -1,10 +1,9 @@
 import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Put, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { type CompiledWorkspace, Refusal, SecretName } from '#libs/contracts';
+import { type CompiledWorkspace, duration, msOf, Refusal, SecretName } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { SECRET_LENGTH_MAX } from '#libs/vault';
-import { duration, msOf } from '#libs/workspace';
 import { By, type ControlDeps } from './gate.js';
 import { bodyOf, checked, Count } from './input.js';
 

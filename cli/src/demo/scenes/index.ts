@@ -7,12 +7,14 @@ import { contradicted, verified } from './effects.js';
 import { proof } from './proof.js';
 import { receipts } from './receipts.js';
 import { replayed } from './replayed.js';
+import { signed } from './signed.js';
 
 /** In the order of play. */
 export const SCENES: Scene[] = [
   allowed,
   verified,
   contradicted,
+  signed,
   denied,
   replayed,
   approved,

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { WebhookScheme } from '#libs/contracts';
-import { duration } from '../duration.js';
+import { duration, WebhookScheme } from '#libs/contracts';
 import { Auth, HeaderName, HeaderText, secret } from './auth.js';
 import { Overlay, withholding } from './overlay.js';
 import { choiceCause, named, oneOf, section } from './parts.js';

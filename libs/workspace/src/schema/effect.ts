@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration } from '../duration.js';
+import { duration } from '#libs/contracts';
 import { Expression, section } from './parts.js';
 
 const conditions = {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AMOUNT_MAX } from '#libs/admission';
 import { TOOL_ID_LENGTH_MAX } from '#libs/contracts';
-import { ExactNumber } from '#libs/json';
+import { ExactNumber, scaledInteger } from '#libs/json';
 import { Expression, section } from './parts.js';
 
 export const LimitSection = section({
@@ -14,9 +14,14 @@ export const LimitSection = section({
     'CEL for the amount, such as args.body.amount. Without it, calls are counted.',
   ),
   max: z.preprocess(
-    // 2000.00 is read with its digits kept.
-    (written) => (written instanceof ExactNumber ? Number(written.text) : written),
-    z.number().min(0).max(AMOUNT_MAX).multipleOf(0.0001, 'must have at most four decimal places'),
+    (written, context) => {
+      // By its digits: a double would round a fifth place away.
+      const text = written instanceof ExactNumber ? written.text : typeof written === 'number' && String(written);
+      if (!text) return written;
+      if (scaledInteger(text, 4) === undefined) context.addIssue('must have at most four decimal places');
+      return Number(text);
+    },
+    z.number().min(0).max(AMOUNT_MAX),
   ),
   window: z.enum(['hour', 'day', 'month']).describe('By the calendar, in UTC.'),
   per: Expression.default('workspace').describe('workspace, agent, or CEL such as args.body.customer.'),

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { Dialect, microUsdOf, messageOf, Name, UnsizedCause } from '#libs/contracts';
+import { Dialect, duration, messageOf, microUsdOf, Name, UnsizedCause } from '#libs/contracts';
 import { ExactNumber } from '#libs/json';
-import { duration } from '../duration.js';
 import { callersSecret, HeaderName, HeaderText } from './auth.js';
 import { named, section } from './parts.js';
 

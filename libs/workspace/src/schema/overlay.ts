@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { BODY_ENCODINGS } from '#libs/contracts';
-import { duration } from '../duration.js';
+import { BODY_ENCODINGS, duration } from '#libs/contracts';
 import { EffectSection } from './effect.js';
 import { Usd } from './models.js';
 import { Expression, named, section } from './parts.js';

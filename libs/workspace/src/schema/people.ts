@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { Name } from '#libs/contracts';
-import { duration } from '../duration.js';
+import { duration, Name } from '#libs/contracts';
 import { section } from './parts.js';
 import { IssuerText } from './sign-in.js';
 

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { Name } from '#libs/contracts';
-import { duration } from '../duration.js';
+import { duration, Name } from '#libs/contracts';
 import { named, section } from './parts.js';
 
 /** Only those with a public key: with a shared one, whoever could check a token could make one. */
