@@ -144,7 +144,9 @@ describe('secrets', () => {
     expect(set).toEqual({ code: 0, stdout: 'Sealed SHOP_TOKEN.\n', stderr: '' });
     await vendorGets('rotated-token-1234');
     expect(await json(['secrets', 'list'])).toEqual({
-      secrets: [{ name: 'SHOP_TOKEN', last4: '1234', keyId: expect.any(String), updatedAt: expect.any(String) }],
+      secrets: [
+        { name: 'SHOP_TOKEN', last4: '1234', keyId: expect.any(String), updatedAt: expect.any(String) },
+      ],
     });
   });
 

@@ -21,14 +21,22 @@ const contents = async () => [await main(), await readdir(join(folder, 'ws'), { 
 
 test('a pack can be added twice, under two names, but not under one', async () => {
   const first = await add('stripe');
-  expect(first).toMatchObject({ code: 0, stdout: expect.stringMatching(/Set STRIPE_API_KEY and STRIPE_WEBHOOK_SECRET/) });
+  expect(first).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/Set STRIPE_API_KEY and STRIPE_WEBHOOK_SECRET/),
+  });
   const second = JSON.parse((await add('pay-eu', '--pack', 'stripe', '--json')).stdout);
   expect(second.secrets).toEqual(['PAY_EU_API_KEY', 'PAY_EU_WEBHOOK_SECRET']);
   expect(second.tools).toContain('pay-eu.createRefund');
-  expect(await readFile(join(folder, 'ws/connectors/pay-eu/CONNECTOR.md'), 'utf8')).toContain('/webhooks/acme/pay-eu');
+  expect(await readFile(join(folder, 'ws/connectors/pay-eu/CONNECTOR.md'), 'utf8')).toContain(
+    '/webhooks/acme/pay-eu',
+  );
   const before = await contents();
   expect(before[0].startsWith(MAIN)).toBe(true);
-  expect(await add('stripe')).toMatchObject({ code: 2, stderr: expect.stringMatching(/already has a connection/) });
+  expect(await add('stripe')).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/already has a connection/),
+  });
   expect(await contents()).toEqual(before);
 });
 
@@ -39,27 +47,47 @@ test.each([
       servers: [{ url: '/v0' }, { url: 'https://{zone}.example/v1', variables: { zone: { default: 'eu' } } }],
       security: [{ key: [] }],
       components: {
-        securitySchemes: { old: { type: 'http', scheme: 'Basic' }, key: { type: 'apiKey', in: 'header', name: 'X-Key' } },
+        securitySchemes: {
+          old: { type: 'http', scheme: 'Basic' },
+          key: { type: 'apiKey', in: 'header', name: 'X-Key' },
+        },
       },
     },
     { base_url: 'https://eu.example/v1', auth: { scheme: 'header', name: 'X-Key', secret: 'NOTES_API_KEY' } },
   ],
   [
-    { swagger: '2.0', host: 'notes.example', basePath: '/api', securityDefinitions: { b: { type: 'basic' } } },
+    {
+      swagger: '2.0',
+      host: 'notes.example',
+      basePath: '/api',
+      securityDefinitions: { b: { type: 'basic' } },
+    },
     { base_url: 'https://notes.example/api', auth: { scheme: 'basic', secret: 'NOTES_CREDENTIALS' } },
   ],
-])('a document gives its address and credential, and only its reads are permitted %#', async (rest, expected) => {
-  await writeFiles(folder, { 'my specs/notes.json': specOf(rest) });
-  expect(await add('notes', '--spec', 'my specs/notes.json')).toMatchObject({ code: 0 });
-  expect(parse(await main()).connections.notes).toEqual({ target: 'open_api', spec: '../my specs/notes.json', ...expected });
-  const cases = Object.entries({ listNotes: 'allow', addNote: 'deny' }).map(([name, expect]) => ({ name, agent: 'clerk', tool: `notes.${name}`, expect }));
-  await writeFiles(folder, {
-    'ws/workspace.yaml': `${await main()}agents: { clerk: { groups: [notes-users], tools: ["notes.*"] } }\n`,
-    'ws/policies/notes.test.yaml': JSON.stringify({ version: 1, cases }),
-  });
-  const tested = await runCli(['policy', 'test', join(folder, 'ws'), '--json']);
-  expect(JSON.parse(tested.stdout)).toMatchObject({ ok: true, passed: 2 });
-});
+])(
+  'a document gives its address and credential, and only its reads are permitted %#',
+  async (rest, expected) => {
+    await writeFiles(folder, { 'my specs/notes.json': specOf(rest) });
+    expect(await add('notes', '--spec', 'my specs/notes.json')).toMatchObject({ code: 0 });
+    expect(parse(await main()).connections.notes).toEqual({
+      target: 'open_api',
+      spec: '../my specs/notes.json',
+      ...expected,
+    });
+    const cases = Object.entries({ listNotes: 'allow', addNote: 'deny' }).map(([name, expect]) => ({
+      name,
+      agent: 'clerk',
+      tool: `notes.${name}`,
+      expect,
+    }));
+    await writeFiles(folder, {
+      'ws/workspace.yaml': `${await main()}agents: { clerk: { groups: [notes-users], tools: ["notes.*"] } }\n`,
+      'ws/policies/notes.test.yaml': JSON.stringify({ version: 1, cases }),
+    });
+    const tested = await runCli(['policy', 'test', join(folder, 'ws'), '--json']);
+    expect(JSON.parse(tested.stdout)).toMatchObject({ ok: true, passed: 2 });
+  },
+);
 
 test.each([
   [['strype'], 2, /no pack "strype".*stripe/],
@@ -69,7 +97,11 @@ test.each([
   [['github', '--set', 'owner=me'], 2, /no setting "owner"/],
   [['notes', '--spec', 'missing.json'], 2, /no such file/],
   [['notes', '--spec', 'notes.json'], 2, /--base-url/],
-  [['notes', '--spec', 'broken.json', '--base-url', 'https://notes.example'], 1, /broken\.json:1:\d+: invalid JSON/],
+  [
+    ['notes', '--spec', 'broken.json', '--base-url', 'https://notes.example'],
+    1,
+    /broken\.json:1:\d+: invalid JSON/,
+  ],
   [['stripe', '--base-url', 'ftp://pay.example'], 1, /base_url/],
   [['stripe', '--spec', 'notes.json'], 1, /PostRefunds/],
 ])('%j names its fault and changes nothing', async (args, code, cause) => {

@@ -178,6 +178,21 @@ describe.each(databases)('on $name', ({ create }) => {
       },
     );
 
+    it('that contradicts a lost call early does not let the agent send it again', async () => {
+      let writes = 0;
+      const args = desk.order({
+        async write(_request, _work, response) {
+          writes++;
+          await post(eventFor(args, 'failed'));
+          await drainEvents();
+          response.destroy();
+        },
+      });
+      const { receipt } = await call('shop.announced', args);
+      await settled(receipt, { verification: 'contradicted' });
+      expect([(await call('shop.announced', args)).receipt.id, writes]).toEqual([receipt.id, 1]);
+    });
+
     it("that comes before the call's own answer is kept for it", async () => {
       const args = desk.order({
         async write() {

@@ -213,10 +213,23 @@ describe('authorization code', () => {
 
   test('a token endpoint that is down costs no login', async () => {
     await logInLapsed();
-    issuer.intercept = (_, response) => response.writeHead(503, { 'retry-after': '7' }).end();
-    expect((await call()).body.error).toMatchObject({ code: 'vendor_unreachable', retryAfterMs: 7000 });
+    // As Slack refuses: with a 200, and a word of its own.
+    issuer.intercept = (_, response) =>
+      response
+        .writeHead(200, { 'content-type': 'application/json' })
+        .end('{"ok":false,"error":"ratelimited"}');
+    expect((await call()).body.error.message).toContain('answered 200');
+
+    const askedAt = [];
+    issuer.intercept = (_, response) => {
+      askedAt.push(performance.now());
+      response.writeHead(503, { 'retry-after': '7' }).end();
+    };
+    for (let count = 0; count < 4; count++)
+      expect((await call()).body.error).toMatchObject({ code: 'vendor_unreachable', retryAfterMs: 7000 });
+    expect(askedAt.filter((at) => at < askedAt[0] + 7000).length).toBeLessThanOrEqual(dispatchers().length);
     issuer.intercept = undefined;
-    expect(await subjectOf()).toBe('ada');
+    await eventually(async () => expect(await subjectOf()).toBe('ada'));
   });
 
   test('a dead grant says how to log in again, and is tried once', async () => {

@@ -1,6 +1,16 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { eventually, Gateway, runCli, scratchFolder, signGitHub, signStripe, signTwilioForm, Vendor, writeFiles } from '#libs/testkit';
+import {
+  eventually,
+  Gateway,
+  runCli,
+  scratchFolder,
+  signGitHub,
+  signStripe,
+  signTwilioForm,
+  Vendor,
+  writeFiles,
+} from '#libs/testkit';
 import { readSources } from '#libs/workspace';
 
 const ACCOUNT = `AC${'a'.repeat(32)}`;
@@ -24,12 +34,36 @@ people:
 `,
   });
   const account = ['--set', `account_sid=${ACCOUNT}`];
-  for (const args of [['stripe'], ['github'], ['twilio', ...account, '--set', `webhook_url=${CALLBACK}`], ['sms', '--pack', 'twilio', ...account]]) {
-    const added = await runCli(['connectors', 'add', ...args, '--dir', dir, '--base-url', vendor.url, '--allow-private']);
+  for (const args of [
+    ['stripe'],
+    ['github'],
+    ['twilio', ...account, '--set', `webhook_url=${CALLBACK}`],
+    ['sms', '--pack', 'twilio', ...account],
+  ]) {
+    const added = await runCli([
+      'connectors',
+      'add',
+      ...args,
+      '--dir',
+      dir,
+      '--base-url',
+      vendor.url,
+      '--allow-private',
+    ]);
     expect(added).toMatchObject({ code: 0 });
   }
-  const names = ['STRIPE_API_KEY', 'STRIPE_WEBHOOK_SECRET', 'GITHUB_TOKEN', 'GITHUB_WEBHOOK_SECRET', 'TWILIO_AUTH_TOKEN', 'SMS_AUTH_TOKEN'];
-  gateway = await Gateway.start({ files: await readSources(dir), env: Object.fromEntries(names.map((name) => [name, SECRET])) });
+  const names = [
+    'STRIPE_API_KEY',
+    'STRIPE_WEBHOOK_SECRET',
+    'GITHUB_TOKEN',
+    'GITHUB_WEBHOOK_SECRET',
+    'TWILIO_AUTH_TOKEN',
+    'SMS_AUTH_TOKEN',
+  ];
+  gateway = await Gateway.start({
+    files: await readSources(dir),
+    env: Object.fromEntries(names.map((name) => [name, SECRET])),
+  });
   await rm(dir, { recursive: true });
   ({ key } = await gateway.createKey('support'));
   approver = (await gateway.admin('POST', '/people/lead/tokens')).body.token;
@@ -52,7 +86,10 @@ async function call(tool, args) {
 
 async function callApproved(tool, args) {
   const { error } = await call(tool, args);
-  expect([error.code, vendor.seen.filter(({ method }) => method !== 'GET')]).toEqual(['approval_required', []]);
+  expect([error.code, vendor.seen.filter(({ method }) => method !== 'GET')]).toEqual([
+    'approval_required',
+    [],
+  ]);
   const url = `${gateway.adminUrl}/admin/v1/workspaces/acme/approvals/${error.approvalId}/approve`;
   const headers = { authorization: `Bearer ${approver}`, 'content-type': 'application/json' };
   await fetch(url, { method: 'POST', headers, body: '{"reason":"Checked"}' });
@@ -60,7 +97,12 @@ async function callApproved(tool, args) {
 }
 
 const becomes = ({ receipt }, verification, trust = 'gateway_observed') =>
-  eventually(async () => expect((await gateway.admin('GET', `/receipts/${receipt.id}`)).body).toMatchObject({ verification, trust }));
+  eventually(async () =>
+    expect((await gateway.admin('GET', `/receipts/${receipt.id}`)).body).toMatchObject({
+      verification,
+      trust,
+    }),
+  );
 
 test('the starter policies apply with no warning, and permit only their groups', async () => {
   const checked = await runCli(['policy', 'validate', gateway.folder, '--json']);
@@ -73,7 +115,12 @@ test('the starter policies apply with no warning, and permit only their groups',
 describe('Stripe', () => {
   const refund = (id, status, amount = 1200) => ({ id, object: 'refund', amount, status });
   const announce = (object, idempotency_key = null) => {
-    const event = { id: `evt_${Math.random()}`, created: Math.ceil(Date.now() / 1000), data: { object }, request: { idempotency_key } };
+    const event = {
+      id: `evt_${Math.random()}`,
+      created: Math.ceil(Date.now() / 1000),
+      data: { object },
+      request: { idempotency_key },
+    };
     return gateway.webhook('stripe', signStripe(SECRET, event));
   };
 
@@ -84,8 +131,15 @@ describe('Stripe', () => {
     expect((await call('stripe.createRefund', args)).receipt.id).toBe(made.receipt.id);
     const [post, ...others] = vendor.seen.filter(({ method }) => method === 'POST');
     expect(others).toEqual([]);
-    expect(Object.fromEntries(new URLSearchParams(post.body))).toEqual({ payment_intent: 'pi_1', amount: '1200', 'metadata[ticket]': 'a&b' });
-    expect(post.headers).toMatchObject({ 'idempotency-key': made.receipt.id, 'stripe-version': '2026-12-16.endive' });
+    expect(Object.fromEntries(new URLSearchParams(post.body))).toEqual({
+      payment_intent: 'pi_1',
+      amount: '1200',
+      'metadata[ticket]': 'a&b',
+    });
+    expect(post.headers).toMatchObject({
+      'idempotency-key': made.receipt.id,
+      'stripe-version': '2026-12-16.endive',
+    });
     await becomes(made, 'verified');
     await announce(refund('re_1', 'failed'));
     await becomes(made, 'contradicted', 'vendor_signed');
@@ -103,14 +157,23 @@ describe('Stripe', () => {
 
   it('holds a large refund and a cancellation, and refuses a refund with no amount', async () => {
     answer({ id: 'sub_1', status: 'canceled' });
-    expect((await call('stripe.createRefund', { body: { charge: 'ch_3' } })).error.code).toBe('invalid_arguments');
-    expect((await call('stripe.createRefund', { body: { charge: 'ch_3', amount: 5001 } })).error.code).toBe('approval_required');
-    await becomes(await callApproved('stripe.cancelSubscription', { path: { subscription_exposed_id: 'sub_1' } }), 'verified');
+    expect((await call('stripe.createRefund', { body: { charge: 'ch_3' } })).error.code).toBe(
+      'invalid_arguments',
+    );
+    expect((await call('stripe.createRefund', { body: { charge: 'ch_3', amount: 5001 } })).error.code).toBe(
+      'approval_required',
+    );
+    await becomes(
+      await callApproved('stripe.cancelSubscription', { path: { subscription_exposed_id: 'sub_1' } }),
+      'verified',
+    );
   });
 
   it("keeps a payment's client secret from the agent", async () => {
     answer({ data: [{ id: 'pi_1', client_secret: 'pi_1_secret_x' }] });
-    expect((await call('stripe.listPayments', {})).result).toEqual({ data: [{ id: 'pi_1', client_secret: '[redacted]' }] });
+    expect((await call('stripe.listPayments', {})).result).toEqual({
+      data: [{ id: 'pi_1', client_secret: '[redacted]' }],
+    });
   });
 });
 
@@ -120,9 +183,30 @@ describe('GitHub', () => {
   const base = { ref: 'main' };
 
   it.each([
-    ['createIssue', { path: REPO, body: { title: 'Crash' } }, { id: 101, number: 7 }, 'issues/7', 'opened', 'issue'],
-    ['createComment', { path: issue, body: { body: 'Seen' } }, { id: 102, body: 'Seen' }, 'issues/comments/102', 'created', 'comment'],
-    ['createPull', { path: REPO, body: { title: 'Fix', head: 'fix', base: 'main' } }, { id: 103, number: 8, base }, 'pulls/8', 'opened', 'pull_request'],
+    [
+      'createIssue',
+      { path: REPO, body: { title: 'Crash' } },
+      { id: 101, number: 7 },
+      'issues/7',
+      'opened',
+      'issue',
+    ],
+    [
+      'createComment',
+      { path: issue, body: { body: 'Seen' } },
+      { id: 102, body: 'Seen' },
+      'issues/comments/102',
+      'created',
+      'comment',
+    ],
+    [
+      'createPull',
+      { path: REPO, body: { title: 'Fix', head: 'fix', base: 'main' } },
+      { id: 103, number: 8, base },
+      'pulls/8',
+      'opened',
+      'pull_request',
+    ],
   ])('%s is read back, then confirmed by its event', async (tool, args, thing, path, action, member) => {
     answer(thing);
     const made = await call(`github.${tool}`, args);
@@ -135,8 +219,13 @@ describe('GitHub', () => {
   it('verifies an edit only once the issue shows it', async () => {
     const shown = (name) => ({ updated_at: 'now', state: 'closed', labels: [{ name }] });
     answer(shown('bug'), shown('question'));
-    const made = await call('github.updateIssue', { path: issue, body: { state: 'closed', labels: ['bug'] } });
-    await eventually(() => expect(vendor.seen.filter(({ url }) => url.endsWith('/7')).length).toBeGreaterThan(2));
+    const made = await call('github.updateIssue', {
+      path: issue,
+      body: { state: 'closed', labels: ['bug'] },
+    });
+    await eventually(() =>
+      expect(vendor.seen.filter(({ url }) => url.endsWith('/7')).length).toBeGreaterThan(2),
+    );
     await becomes(made, 'pending');
     answer(shown('bug'));
     await becomes(made, 'verified');
@@ -167,18 +256,26 @@ describe('Twilio', () => {
     expect(url).toBe(`/2010-04-01/Accounts/${ACCOUNT}/Messages.json`);
     expect(Object.fromEntries(new URLSearchParams(body))).toEqual({ ...text, StatusCallback: CALLBACK });
     expect(headers.authorization).toBe(`Basic ${btoa(`${ACCOUNT}:${SECRET}`)}`);
-    await gateway.webhook('twilio', signTwilioForm(SECRET, CALLBACK, { MessageSid: MESSAGE, MessageStatus: 'undelivered' }));
+    await gateway.webhook(
+      'twilio',
+      signTwilioForm(SECRET, CALLBACK, { MessageSid: MESSAGE, MessageStatus: 'undelivered' }),
+    );
     await becomes(made, 'contradicted', 'vendor_signed');
   });
 
   it('reads delivery back where there is no webhook, and holds a message abroad', async () => {
     answer({ sid: MESSAGE, status: 'queued' }, { sid: MESSAGE, status: 'delivered' });
-    await becomes(await callApproved('sms.sendMessage', { body: { ...text, To: '+447700900123' } }), 'verified');
+    await becomes(
+      await callApproved('sms.sendMessage', { body: { ...text, To: '+447700900123' } }),
+      'verified',
+    );
     expect(vendor.seen.at(-1).url).toBe(`/2010-04-01/Accounts/${ACCOUNT}/Messages/${MESSAGE}.json`);
   });
 
   it.each(['twilio', 'sms'])("%s does not let an agent choose the callback's address", async (name) => {
-    const { error } = await call(`${name}.sendMessage`, { body: { ...text, StatusCallback: 'https://other.example' } });
+    const { error } = await call(`${name}.sendMessage`, {
+      body: { ...text, StatusCallback: 'https://other.example' },
+    });
     expect(error.code).toBe('invalid_arguments');
   });
 });

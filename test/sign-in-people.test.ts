@@ -57,7 +57,7 @@ describe('the admin API', () => {
       ['PUT', '/secrets/X', 'root'],
       ['POST', '/keys', 'root'],
       ['DELETE', '/keys/key_1', 'root'],
-      ['POST', '/people/nobody/tokens', 'root'],
+      ['POST', '/people/nobody/tokens', ''],
       ['POST', '/receipts/rcpt_1/erase', 'root'],
       ['POST', '/receipts/rcpt_1/resolve', 'root'],
       ['POST', '/ledger/key/rotate', 'root'],
@@ -73,6 +73,16 @@ describe('the admin API', () => {
       roles: ['approver'],
       groups: ['finance'],
     });
+  });
+
+  it('lets an admin apply, but not open another private address', async () => {
+    const root = await as('root');
+    expect((await root.send('PUT', '', { files: files() })).status).toBe(200);
+    const moved = await root.send('PUT', '', { files: files({ vendor: { url: 'http://127.0.0.1:9' } }) });
+    expect([moved.status, moved.body.error.message]).toEqual([
+      403,
+      expect.stringContaining('http://127.0.0.1:9.'),
+    ]);
   });
 
   it('names an admin in the ledger', async () => {
@@ -187,6 +197,23 @@ describe('counterfoil login', () => {
   ])('tells %s why there is no key', async (_, account, path, code, cause) => {
     const ran = await loginAs(issuer, account, [gateway.url + path]);
     expect(ran).toEqual({ code, stdout: '', stderr: expect.stringContaining(cause) });
+  });
+
+  it('gives a key that ends with its place in subjects, and none that would renew a key budget', async () => {
+    const token = await issuer.sign({ sub: 'dee', aud: gateway.url, client_id: Issuer.PUBLIC_CLIENT_ID });
+    const { key } = (await gateway.edge(token, 'POST', '/v1/keys')).body;
+    const statusOf = async () => (await gateway.call(key, 'shop.getOrder', ORDER)).status;
+    const applyShared = (shared) =>
+      applyTo(
+        gateway,
+        signInFiles({ gateway, issuer, vendor }, (file) => (file.agents.shared = shared)),
+      );
+    expect(await statusOf()).toBe(200);
+    await applyShared({ groups: ['support'], tools: ['shop.*'] });
+    await eventually(async () => expect(await statusOf()).toBe(401));
+    await applyShared({ subjects: ['dee'], key_budget_usd_month: 5 });
+    expect((await gateway.edge(token, 'POST', '/v1/keys')).text).toContain('a budget for each key');
+    await applyTo(gateway, files());
   });
 
   it("gives no key for another client's token, nor keys without end", async () => {

@@ -13,7 +13,13 @@ import {
 import { Name } from '#libs/contracts';
 import { accessOf } from '#libs/openapi';
 import { secretNamesOf } from '#libs/route';
-import { type Compilation, compileWorkspace, readText, SPEC_BYTES_MAX, workspaceNameOf } from '#libs/workspace';
+import {
+  type Compilation,
+  compileWorkspace,
+  readText,
+  SPEC_BYTES_MAX,
+  workspaceNameOf,
+} from '#libs/workspace';
 import { Failure } from './exit.js';
 import { readFolder } from './folder.js';
 import { counted, note, print, printJson } from './output.js';
@@ -44,7 +50,9 @@ export async function add(name: string, options: AddOptions): Promise<void> {
   const secrets = secretNamesOf({ ...workspace, connections, providers: [], notices: [] });
   if (options.json) return printJson({ ok: true, connection: name, files, tools, secrets, warnings });
   const steps = [
-    ...(secrets.length > 0 ? [`Set ${secrets.join(' and ')} for "up", or with "counterfoil secrets set".`] : []),
+    ...(secrets.length > 0
+      ? [`Set ${secrets.join(' and ')} for "up", or with "counterfoil secrets set".`]
+      : []),
     `Give an agent the group ${groupOf(name)} and the tools "${name}.*".`,
     ...notes,
   ];
@@ -64,14 +72,20 @@ export async function addConnector(
 ): Promise<Compilation & { files: string[]; notes: string[] }> {
   const { dir } = options;
   if (!Name.safeParse(name).success || name.length > NAME_LENGTH_MAX)
-    throw new Failure(`A connection's name has 1 to ${NAME_LENGTH_MAX} lower-case letters, digits, "_" or "-".`);
+    throw new Failure(
+      `A connection's name has 1 to ${NAME_LENGTH_MAX} lower-case letters, digits, "_" or "-".`,
+    );
   const sources = await readFolder(dir);
   const workspace = workspaceNameOf(sources);
   if (workspace === undefined) return { ...compileWorkspace(sources), files: [], notes: [] };
   try {
     const connector = await connectorOf(name, workspace, options);
     const compilation = await tryOut(dir, name, connector);
-    return { ...compilation, files: [...Object.keys(connector.files), 'workspace.yaml'], notes: connector.notes };
+    return {
+      ...compilation,
+      files: [...Object.keys(connector.files), 'workspace.yaml'],
+      notes: connector.notes,
+    };
   } catch (error) {
     throw error instanceof ConnectorFault ? new Failure(`${error.message} Nothing was written.`) : error;
   }

@@ -117,7 +117,9 @@ export async function faultsOf(call) {
 
   const kinds = new Set();
   for (const { path: [place, name] = [], message, code } of objectionsTo(resource, request)) {
-    const parameter = parameters.find((each) => each.in === place && each.name.toLowerCase() === name);
+    // A pack leaves some of the vendor's parameters out.
+    const declared = [...parameters, ...resource.request.query.map((each) => ({ ...each, in: 'query' }))];
+    const parameter = declared.find((each) => each.in === place && each.name.toLowerCase() === name);
     let left;
     for (const [kind, explain] of Object.entries(DIFFERENCES)) {
       left = await explain({ ...call, isDecoded }, { place, message, code, parameter });
@@ -129,4 +131,3 @@ export async function faultsOf(call) {
   for (const kind of kinds.size > 0 ? kinds : ['accepted by Prism']) count(kind);
   return faults;
 }
-

@@ -8,7 +8,12 @@ import { compileWorkspace, readSources } from '#libs/workspace';
 import { callOf, faultsOf } from './openapi-faults.js';
 import { prismOperationOf } from './openapi-prism.js';
 
-const TWILIO = ['--set', `account_sid=AC${'0'.repeat(32)}`, '--set', 'webhook_url=https://gateway.example/hook'];
+const TWILIO = [
+  '--set',
+  `account_sid=AC${'0'.repeat(32)}`,
+  '--set',
+  'webhook_url=https://gateway.example/hook',
+];
 
 /** The workspace that `connectors add` makes of an empty one. */
 async function added(pack, args) {
@@ -62,7 +67,14 @@ describe.each([
     const { workspace, warnings } = await added(pack, [...settings, '--spec', path]);
     expect(warnings.filter(({ message }) => !message.includes('skipped'))).toEqual([]);
     expect(workspace.tools.length).toBeGreaterThan(190);
-    const traitsOf = ({ id, destructive, effect, dedupe, operation: { method, path } }) => ({ id, destructive, effect, dedupe, method, path });
+    const traitsOf = ({ id, destructive, effect, dedupe, operation: { method, path } }) => ({
+      id,
+      destructive,
+      effect,
+      dedupe,
+      method,
+      path,
+    });
     expect(workspace.tools.map(traitsOf)).toEqual(expect.arrayContaining(tools.map(traitsOf)));
   });
 });

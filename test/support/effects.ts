@@ -86,6 +86,7 @@ connections:
             found_when: lookup.body.data.exists(r, r.amount == args.body.amount)
           deadline: 8s
       announced:
+        dedupe: { by: args.body.order_id }
         effect:
           webhook:
             match:

@@ -25,7 +25,9 @@ export interface DemoOptions {
 
 export function demo(options: DemoOptions, stopping: AbortSignal): Promise<void> {
   return withUndo(stopping, async (undo) => {
-    print('Starting a shop API, stand-ins for Stripe and a model provider, and Counterfoil in front of them.');
+    print(
+      'Starting a shop API, stand-ins for Stripe and a model provider, and Counterfoil in front of them.',
+    );
     const shop = new Shop();
     undo.add(() => shop.stop());
     const provider = new Provider();
@@ -36,7 +38,12 @@ export function demo(options: DemoOptions, stopping: AbortSignal): Promise<void>
     const folder = await copyWorkspace(urls, undo);
     const gateway = await startDemoGateway(
       folder,
-      { SHOP_TOKEN: shop.token, PROVIDER_KEY: provider.key, STRIPE_API_KEY: stripe.key, STRIPE_WEBHOOK_SECRET: stripe.webhookSecret },
+      {
+        SHOP_TOKEN: shop.token,
+        PROVIDER_KEY: provider.key,
+        STRIPE_API_KEY: stripe.key,
+        STRIPE_WEBHOOK_SECRET: stripe.webhookSecret,
+      },
       options,
       undo,
       stopping,

@@ -63,7 +63,10 @@ export class Stripe {
       request: { id: null, idempotency_key: null },
     });
     const signature = createHmac('sha256', secret).update(`${created}.${body}`).digest('hex');
-    const headers = { 'content-type': 'application/json', 'stripe-signature': `t=${created},v1=${signature}` };
+    const headers = {
+      'content-type': 'application/json',
+      'stripe-signature': `t=${created},v1=${signature}`,
+    };
     const answer = await request(url, { method: 'POST', headers, body });
     await answer.body.dump();
     return answer.statusCode;

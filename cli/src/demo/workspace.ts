@@ -12,7 +12,10 @@ const BUNDLED_URL = 'http://127.0.0.1:9000';
 const BUNDLED_PROVIDER_URL = 'http://127.0.0.1:9002';
 
 /** Copies the bundled workspace to a temporary folder, points it at the running vendors, and adds the Stripe pack. */
-export async function copyWorkspace(urls: Record<'shop' | 'provider' | 'stripe', string>, undo: Undo): Promise<string> {
+export async function copyWorkspace(
+  urls: Record<'shop' | 'provider' | 'stripe', string>,
+  undo: Undo,
+): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), 'counterfoil-demo-'));
   undo.add(() => rm(folder, { recursive: true, force: true }));
   // Someone may have run `up` on the original.

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { hashKey, mintKey } from '#libs/auth';
 import {
+  type CompiledWorkspace,
   bylineOf,
   grantNameOf,
   type GrantOwner,
@@ -21,6 +22,7 @@ import { keyIdOf, type WrappingKey } from '#libs/vault';
 import type { Sources } from '#libs/workspace';
 import { compileApart } from './compile-apart.js';
 import type { People } from './people.js';
+import { newPrivateOrigins } from './private-origins.js';
 import { type Relay, takeEffect } from './relay.js';
 import { keyRecordOf, type Tables } from './tables.js';
 import { seal } from './vault.js';
@@ -68,7 +70,8 @@ export class Admin {
     return row;
   }
 
-  async apply(name: string, sources: Sources, by: string): Promise<Applied> {
+  /** Only the operator, who holds the admin token, may open the network that all workspaces share. */
+  async apply(name: string, sources: Sources, by: string, { isOperator = true } = {}): Promise<Applied> {
     const { tables, partitionCount } = this.deps;
     const { workspace: compiled, problems, warnings } = await compileApart(sources);
     if (!compiled)
@@ -82,6 +85,7 @@ export class Admin {
         'invalid_request',
         `These files describe workspace ${workspace}, not the one in the URL.`,
       );
+    if (!isOperator) await this.refuseNewPrivateOrigins(compiled);
     const partition = createHash('sha256').update(workspace).digest().readUInt32BE() % partitionCount;
     const applied = await tables.workspaces.apply(
       { workspace, partition, env },
@@ -108,6 +112,17 @@ export class Admin {
       missingLogins: loginsOf(compiled).filter((owner) => !loggedIn.has(grantNameOf(owner))),
       warnings,
     };
+  }
+
+  private async refuseNewPrivateOrigins(next: CompiledWorkspace): Promise<void> {
+    const { workspace, snapshotVersion } = await this.workspace(next.workspace);
+    const current = await this.deps.tables.workspaces.snapshotBody(workspace, snapshotVersion);
+    const origins = newPrivateOrigins(JSON.parse(current) as CompiledWorkspace, next);
+    if (origins.length > 0)
+      throw new Refusal(
+        'forbidden',
+        `It takes the admin token to give "allow_private" to ${origins.join(', ')}.`,
+      );
   }
 
   /** The workspace, provided that it has this agent. */
@@ -143,8 +158,14 @@ export class Admin {
 
   /** An expiring key for someone whom edge has seen sign in. */
   async createKeyByLogin({ workspace, agent, signedIn }: KeyOrder): Promise<IssuedKey> {
-    const { signIn } = await this.deps.people.rosterOf(await this.workspace(workspace));
+    const roster = await this.deps.people.rosterOf(await this.workspace(workspace));
+    const { signIn } = roster;
     if (!signIn) throw new Refusal('conflict', 'This workspace no longer has "sign_in".');
+    if (agentOf(roster, agent)?.keyBudgetMicroUsd !== undefined)
+      throw new Refusal(
+        'forbidden',
+        `Agent ${agent} has a budget for each key, which a login would renew. Use the access token.`,
+      );
     if ((await this.deps.tables.keys.countSignedIn(workspace, agent)) >= LOGIN_KEYS_MAX) {
       const message = `Agent ${agent} has ${LOGIN_KEYS_MAX} keys from logins. Use one of them, or wait for one to expire.`;
       throw new Refusal('conflict', message);

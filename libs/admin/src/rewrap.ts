@@ -55,6 +55,12 @@ export async function rewrap(deps: VaultDeps, home: Home, by: string): Promise<R
     if (sealed !== null && keyIdOf(sealed) !== keyId && !left.some((each) => each.name === name))
       left.push({ name, cause: 'it was set meanwhile, for another key' });
   }
+  for (const { owner, state, sealed } of await tables.grants.all(workspace)) {
+    const name = grantNameOf(owner);
+    const isLeft = state === 'live' && keyIdOf(sealed) !== keyId;
+    if (isLeft && !left.some((each) => each.name === name))
+      left.push({ name, cause: 'its login is still sealed for another key' });
+  }
   return { workspace, keyId, secrets: stored, grants: grants.length, left };
 }
 

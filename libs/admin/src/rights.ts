@@ -48,6 +48,8 @@ export function rolesFor(method: string, path: string): Role[] | 'anyone' {
   const topic = path.split(/[/.]/)[1] ?? '';
   const reads = method === 'GET' || method === 'HEAD';
   if (topic === 'me') return 'anyone';
+  // With a personal token, an admin could approve in another person's name.
+  if (topic === 'people' && method === 'POST') return [];
   if (topic === 'approvals') return reads ? ['admin', 'approver', 'auditor'] : ['approver'];
   return reads && AUDITED.has(topic) ? ['admin', 'auditor'] : ['admin'];
 }

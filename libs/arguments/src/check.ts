@@ -37,7 +37,8 @@ export function argumentProblems({ inputSchema }: Pick<Tool, 'inputSchema'>, arg
   const cpuMs = CPU_MS_BASE + subject.values / VALUES_PER_CPU_MS;
   const bounded = <T>(work: () => T): T | undefined => (isQuick ? work() : within(cpuMs, work));
 
-  const check = (): ReturnType<typeof validator.firstErrors> | undefined => bounded(() => validator.firstErrors(subject));
+  const check = (): ReturnType<typeof validator.firstErrors> | undefined =>
+    bounded(() => validator.firstErrors(subject));
   // The engine compiles a validator as it first runs, which is no fault of the arguments.
   const first = check() ?? (used.has(validator) ? undefined : check());
   used.add(validator);

@@ -31,6 +31,10 @@ export interface AwsAuth {
   accessKeyId?: string;
 }
 
+export function isS3(service: string): boolean {
+  return /^s3(express|-outposts|-object-lambda)?$/.test(service);
+}
+
 /** How a connection's secret joins a request. */
 export type ConnectionAuth = FixedAuth | OAuthClient | AwsAuth;
 

@@ -48,6 +48,8 @@ export interface HttpField {
 export interface HttpParameter extends HttpField {
   in: 'path' | 'query' | 'header';
   required?: boolean;
+  /** The server reads an encoded slash as a slash, so the value may hold none. */
+  slashless?: boolean;
 }
 
 export const BODY_ENCODINGS = ['json', 'form', 'multipart', 'text', 'binary'] as const;

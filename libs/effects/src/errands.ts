@@ -15,7 +15,7 @@ export function nextErrand(
   round: number,
   now: number,
 ): { purpose: ErrandPurpose; notAfter: number } | undefined {
-  const { outcome, evidence, checkUntil, receivedAt, endedAt = receivedAt } = receipt;
+  const { outcome, evidence, checkUntil, receivedAt, sentAt = receivedAt } = receipt;
   const notAfter = Date.parse(checkUntil ?? '');
   // What the response showed may still be contradicted by a read-back.
   const settled = evidence.some(
@@ -25,7 +25,7 @@ export function nextErrand(
   const { readback, lookup } = watched.tool.effect ?? {};
   if (outcome === 'succeeded') return readback && { purpose: 'readback', notAfter };
   if (outcome !== 'unknown') return undefined;
-  const resendUntil = Math.min(resendUntilOf(watched, Date.parse(receivedAt), Date.parse(endedAt)), notAfter);
+  const resendUntil = Math.min(resendUntilOf(watched, Date.parse(receivedAt), Date.parse(sentAt)), notAfter);
   // An orphaned intent has no `sentAt`. It may never have passed the fence, and is not started now.
   if (receipt.sentAt !== undefined && round < RESENDS_MAX && now < resendUntil)
     return { purpose: 'resend', notAfter: resendUntil };

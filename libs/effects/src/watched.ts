@@ -29,11 +29,11 @@ export function checkUntilOf(
 }
 
 /** The last moment at which a call that was taken in at `receivedAt` may be sent again. 0 if it never may. */
-export function resendUntilOf({ tool, connection }: Watched, receivedAt: number, endedAt: number): number {
+export function resendUntilOf({ tool, connection }: Watched, receivedAt: number, sentAt: number): number {
   if (!connection.idempotency || tool.readOnly) return 0;
   // It must be answered before the vendor forgets the key.
   return Math.min(
-    endedAt + RESEND_FOR_MS,
+    sentAt + RESEND_FOR_MS,
     receivedAt + connection.idempotency.windowMs - connection.timeoutMs,
   );
 }

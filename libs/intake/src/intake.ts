@@ -87,12 +87,23 @@ export async function submitCall(
 }
 
 function agentFor(key: KeyRecord, snapshot: Snapshot): Agent | undefined {
-  return key.env === snapshot.env ? agentOf(snapshot, key.agent) : undefined;
+  return key.env === snapshot.env && isStillTrusted(key, snapshot) ? agentOf(snapshot, key.agent) : undefined;
+}
+
+/** A key from a login lasts no longer than the issuer, or the place in `subjects`, that gave it. */
+function isStillTrusted({ signedIn, agent }: KeyRecord, snapshot: Snapshot): boolean {
+  if (!signedIn) return true;
+  const listed = snapshot.agents.find(({ name }) => name === agent);
+  return (
+    signedIn.issuer === snapshot.signIn?.issuer && (!listed || !!listed.subjects?.includes(signedIn.subject))
+  );
 }
 
 function requireAgent(key: KeyRecord, snapshot: Snapshot): Agent {
   const agent = agentFor(key, snapshot);
   if (agent) return agent;
+  if (!isStillTrusted(key, snapshot))
+    throw new Refusal('unauthorized', `This sign-in no longer acts as agent ${key.agent}.`);
   const cause =
     key.env === snapshot.env
       ? `Agent ${key.agent} is no longer in the workspace.`

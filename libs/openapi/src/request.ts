@@ -74,7 +74,10 @@ function pathOf({ template, path }: Plan, args: JsonObject): string {
     const parameter = path.find((each) => each.name === name);
     const value = parameter && valueOf(args, parameter);
     if (!parameter || value === undefined) throw new UnsendableArguments(`path.${name}`, 'needs a value');
-    return bounded(pathText(parameter, value, `path.${name}`), `path.${name}`);
+    const text = bounded(pathText(parameter, value, `path.${name}`), `path.${name}`);
+    if (parameter.slashless && text.includes('%2F'))
+      throw new UnsendableArguments(`path.${name}`, 'must not hold "/"');
+    return text;
   };
   const segmentOf = (parts: string[]): string => {
     const segment = parts.map((part, at) => (at % 2 ? fill(part) : part)).join('');

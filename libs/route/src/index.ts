@@ -2,4 +2,10 @@ export { agentNamesOf, agentOf, agentOfBearer, imaginedAgentOf } from './agents.
 export { connectionOf, toolOf } from './lookup.js';
 export { listedNameOf } from './listed-name.js';
 export { type Model, modelNamesOf, modelOf, providerOf } from './models.js';
-export { loginsOf, type SecretHolders, secretNamesOf, secretPatternsOf, writtenSecretsOf } from './secrets.js';
+export {
+  loginsOf,
+  type SecretHolders,
+  secretNamesOf,
+  secretPatternsOf,
+  writtenSecretsOf,
+} from './secrets.js';

@@ -48,4 +48,3 @@ function callersOf({ agents, tools }: CompiledWorkspace, connection: string): Ag
   const ids = tools.filter((tool) => tool.connection === connection).map(({ id }) => id);
   return agents.filter((agent) => agent.tools.some((glob) => ids.some((id) => matchesGlob(glob, id))));
 }
-

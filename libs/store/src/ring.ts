@@ -163,7 +163,8 @@ class RedisRing implements Ring {
 
   async complete(call: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<void> {
     const { decision } = call;
-    const { outcome } = reply.receipt;
+    // Not the receipt's: an early event may have made that `failed`, and a later one can undo it.
+    const { outcome } = call.kind === 'outcome' ? call.ending : reply.receipt;
     const hadNoEffect = outcome === 'failed' || !reachedSending(outcome);
     // A key replays even a vendor's refusal. `dedupe` lets the agent put the call right.
     const keepsClaim = decision?.dedupe ? !hadNoEffect : reachedSending(outcome);

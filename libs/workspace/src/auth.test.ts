@@ -1,4 +1,5 @@
 import { formatProblem } from '#libs/contracts';
+import { buildRequest } from '#libs/openapi';
 import { loginsOf, secretNamesOf } from '#libs/route';
 import { compileWorkspace } from './index.js';
 
@@ -73,4 +74,25 @@ it.each([
   ],
 ])('%s', (cause, ...auths) => {
   expect(compile(...auths).told).toContainEqual(expect.stringMatching(cause));
+});
+
+it('lets only the key of an S3 path hold a slash', () => {
+  const parameters = ['Bucket', 'Key'].map((name) => ({
+    name,
+    in: 'path',
+    required: true,
+    schema: { type: 'string' },
+  }));
+  const { workspace } = compileWorkspace({
+    's3.json': JSON.stringify({
+      ...JSON.parse(SPEC),
+      paths: { '/{Bucket}/{Key}': { delete: { operationId: 'remove', parameters } } },
+    }),
+    'workspace.yaml': `version: 1\nworkspace: acme\nconnections:\n  files:
+    { target: open_api, base_url: "https://s3.example", spec: s3.json, auth: { scheme: aws_sigv4, secret: S, region: eu-west-1, service: s3 } }\n`,
+  });
+  const targetOf = (Bucket, Key) =>
+    buildRequest(workspace.tools[0].operation, { path: { Bucket, Key } }).target;
+  expect(targetOf('docs', 'a/b')).toBe('/docs/a%2Fb');
+  expect(() => targetOf('payroll/a', 'b')).toThrow('must not hold "/"');
 });

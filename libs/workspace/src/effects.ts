@@ -1,4 +1,11 @@
-import { type Conditions, type Connection, type Effect, msOf, type Reading, type Tool } from '#libs/contracts';
+import {
+  type Conditions,
+  type Connection,
+  type Effect,
+  msOf,
+  type Reading,
+  type Tool,
+} from '#libs/contracts';
 import { unsatisfiable, VARIABLES } from '#libs/effects';
 import { checkExpression } from './expressions.js';
 import { EffectSection } from './schema/effect.js';

@@ -1,5 +1,5 @@
 import { argumentProblems } from '#libs/arguments';
-import type { Connection, HttpParameter, JsonSchema, Tool } from '#libs/contracts';
+import { type Connection, type HttpParameter, isS3, type JsonSchema, type Tool } from '#libs/contracts';
 import { argumentOf } from './argument-path.js';
 import { credentialHeaderOf } from './headers.js';
 import { asOptional, withDescription, withoutSupplied } from './schema-edits.js';
@@ -27,6 +27,18 @@ function isFixed({ name, in: location }: HttpParameter, { auth, headers, idempot
     );
   // Some servers ignore case in a query too.
   return location === 'query' && auth?.scheme === 'query' && lower === auth.name.toLowerCase();
+}
+
+/** S3 reads "%2F" as "/", so a bucket's name could otherwise reach an object, and another operation. */
+export function withS3Segments(tool: Tool, { auth }: Connection): Tool {
+  if (auth?.scheme !== 'aws_sigv4' || !isS3(auth.service)) return tool;
+  const { path } = tool.operation;
+  const isKey = ({ name }: HttpParameter): boolean =>
+    /key$/i.test(name) && path.replace(/[?#].*/, '').endsWith(`{${name}}`);
+  const parameters = tool.operation.parameters.map((each) =>
+    each.in === 'path' && !each.reserved && !isKey(each) ? { ...each, slashless: true } : each,
+  );
+  return { ...tool, operation: { ...tool.operation, parameters } };
 }
 
 /** Where the spec declares an idempotency key that a receipt id fits, a call that gives none is sent with that. */

@@ -1,4 +1,12 @@
-import { type Ceilings, type CompiledWorkspace, microUsdOf, type ModelEntry, msOf, priceOf, type Provider } from '#libs/contracts';
+import {
+  type Ceilings,
+  type CompiledWorkspace,
+  microUsdOf,
+  type ModelEntry,
+  msOf,
+  priceOf,
+  type Provider,
+} from '#libs/contracts';
 import { providerAuthOf } from '#libs/llm';
 import { modelOf } from '#libs/route';
 import { baseUrlOf } from './base-url.js';

@@ -1,4 +1,13 @@
-import { accountIdOf, type Agent, type CompiledWorkspace, msOf, partsOfName, type Person, type SignIn, UNLISTED } from '#libs/contracts';
+import {
+  accountIdOf,
+  type Agent,
+  type CompiledWorkspace,
+  msOf,
+  partsOfName,
+  type Person,
+  type SignIn,
+  UNLISTED,
+} from '#libs/contracts';
 import { ApprovalsSection, PersonSection } from './schema/people.js';
 import { didYouMean } from './words.js';
 import type { Place } from './yaml/place.js';

@@ -21,7 +21,8 @@ const POLICY_ENTRIES_MAX = 2000;
  * Throws only where the folder, its `workspace.yaml` or `policies` is out of reach.
  */
 export async function readSources(folder: string, draft?: string): Promise<Sources> {
-  const main = draft === undefined ? await readText(join(folder, WORKSPACE_FILE), FILE_BYTES_MAX) : { text: draft };
+  const main =
+    draft === undefined ? await readText(join(folder, WORKSPACE_FILE), FILE_BYTES_MAX) : { text: draft };
   if ('fault' in main && main.io)
     throw new Error(`Cannot read ${join(folder, WORKSPACE_FILE)}: ${main.fault}.`);
   const entries = [entryOf(WORKSPACE_FILE, main)];

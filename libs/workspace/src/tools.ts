@@ -4,7 +4,7 @@ import { listedNameOf } from '#libs/route';
 import { argumentOf } from './argument-path.js';
 import { withEffect } from './effects.js';
 import { checkExpression } from './expressions.js';
-import { withDeclaredKey, withoutFixedParameters } from './fixed-parameters.js';
+import { withDeclaredKey, withoutFixedParameters, withS3Segments } from './fixed-parameters.js';
 import { graphqlToolOf } from './graphql.js';
 import { withRequired } from './require.js';
 import { withResponseView } from './response-view.js';
@@ -84,7 +84,7 @@ function importedTools(connection: Connection, place: Place, spec: Spec, selecti
       const cause = `${operation.method} ${operation.path} would have an identity of ${id.length} characters`;
       place.at('spec').problem(`${cause}, and the limit is ${TOOL_ID_LENGTH_MAX}; give it a shorter "name"`);
     }
-    const unfixed = withoutFixedParameters(tool, connection);
+    const unfixed = withS3Segments(withoutFixedParameters(tool, connection), connection);
     return { tool: withDeclaredKey(unfixed), entry: selection.entryOf(operation) };
   });
 }

@@ -78,6 +78,7 @@ async function admit(token: string, request: FastifyRequest, people: People): Pr
     throw new Refusal('unauthorized', `Send ${needed} as "Authorization: Bearer …".`);
   }
   if (wanted === 'anyone' || wanted.some((role) => visitor.roles.includes(role))) return visitor;
+  if (wanted.length === 0) throw new Refusal('forbidden', 'This needs the admin token.');
   const held = visitor.roles.join(' and ') || 'none';
   throw new Refusal('forbidden', `This needs the role ${wanted.join(' or ')}, and you have ${held}.`);
 }

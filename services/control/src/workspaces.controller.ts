@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { type CompiledWorkspace, duration, msOf, Refusal, SecretName } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { SECRET_LENGTH_MAX } from '#libs/vault';
-import { By, type ControlDeps } from './gate.js';
+import { By, type ControlDeps, visitorOf } from './gate.js';
 import { bodyOf, checked, Count } from './input.js';
 
 const ApplyBody = z.strictObject({ files: z.record(z.string(), z.string()) });
@@ -22,7 +22,9 @@ export class WorkspacesController {
 
   @Put(':ws')
   apply(@Param('ws') ws: string, @Req() request: FastifyRequest, @By() by: string): Promise<object> {
-    return this.deps.admin.apply(ws, bodyOf(ApplyBody, request).files, by);
+    return this.deps.admin.apply(ws, bodyOf(ApplyBody, request).files, by, {
+      isOperator: !visitorOf(request),
+    });
   }
 
   @Get(':ws/versions/:version/policies')

@@ -1,11 +1,10 @@
 import { unescape } from 'node:querystring';
-import type { AwsAuth } from '#libs/contracts';
+import { type AwsAuth, isS3 } from '#libs/contracts';
 import type { Outgoing } from '#libs/egress';
 import type { AwsKeys } from './keys.js';
 
 const PAYLOAD_HASH = 'x-amz-content-sha256';
 const SIGNERS_OWN = ['authorization', 'x-amz-date', 'x-amz-security-token', PAYLOAD_HASH];
-const S3 = /^s3(express|-outposts|-object-lambda)?$/;
 const WANT_PAYLOAD_HASH = new Set(['glacier', 'aoss']);
 
 let library: ReturnType<typeof load> | undefined;
@@ -19,9 +18,9 @@ export async function signForAws(
   signingDate = new Date(),
 ): Promise<void> {
   const [{ SignatureV4, clearCredentialCache }, { Hash }] = await (library ??= load());
-  const isS3 = S3.test(service);
+  const forS3 = isS3(service);
   const [, written = '', search = ''] = /^([^?]*)\??(.*)$/s.exec(outgoing.path) ?? [];
-  const path = (isS3 ? s3PathOf(written) : written) || '/';
+  const path = (forS3 ? s3PathOf(written) : written) || '/';
   const pairs = search.split('&').filter(Boolean).map(pairOf);
   const query = new Map<string, string[]>();
   for (const [name, value = ''] of pairs) query.set(name, [...(query.get(name) ?? []), value]);
@@ -36,14 +35,14 @@ export async function signForAws(
     service,
     sha256: Hash.bind(null, 'sha256'),
     // S3 signs the path as it is sent. Every other service normalises it, and encodes it a second time.
-    uriEscapePath: !isS3,
-    applyChecksum: isS3 || WANT_PAYLOAD_HASH.has(service) || PAYLOAD_HASH in outgoing.headers,
+    uriEscapePath: !forS3,
+    applyChecksum: forS3 || WANT_PAYLOAD_HASH.has(service) || PAYLOAD_HASH in outgoing.headers,
   });
   const request = {
     method: outgoing.method,
     protocol,
     hostname,
-    path: isS3 ? path.replaceAll('%2F', '/') : path,
+    path: forS3 ? path.replaceAll('%2F', '/') : path,
     query: Object.fromEntries(query),
     headers: { ...headers, host },
     body: outgoing.body,

@@ -40,6 +40,7 @@ const BAD_CLIENT = [
   ...['invalid_request', 'invalid_scope', 'invalid_target', 'unsupported_grant_type'],
 ];
 const Refused = z.object({ error: z.enum([...DEAD_GRANT, ...BAD_CLIENT]) });
+const AnyRefusal = z.object({ error: z.string() });
 
 /** Asks the token endpoint once, through the guarded egress. */
 export async function askForTokens(egress: Egress, client: Client, asking: Asking): Promise<Issue> {
@@ -78,7 +79,8 @@ export async function askForTokens(egress: Egress, client: Client, asking: Askin
   const error = Refused.safeParse(said).data?.error;
   if (error && DEAD_GRANT.includes(error) && asking.grant !== 'client_credentials')
     return { kind: 'dead', cause: `the vendor answered ${error}` };
-  if (isSuccess && !error) return { kind: 'lost', cause: exchange.bodyFault ?? 'its answer held no token' };
+  if (isSuccess && !AnyRefusal.safeParse(said).success)
+    return { kind: 'lost', cause: exchange.bodyFault ?? 'its answer held no token' };
   return { kind: 'refused', fault: faultOf(client, exchange, error) };
 }
 

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { pause, repeat, untilReady, within } from '#libs/async';
 import { type Grant, type GrantRead, type Grants, type Logger, newId } from '#libs/contracts';
 import type { Egress } from '#libs/egress';
@@ -9,6 +10,7 @@ import { type Asking, askForTokens, type Issue, TOKEN_TIMEOUT_MS } from './endpo
 import { hasExpired, isDue, sealTokens, type Tokens, tokensIn } from './tokens.js';
 
 const POLL_MS = 25;
+const RESTED_MS_MAX = 5 * 60_000;
 const WAIT_MS_MAX = TOKEN_TIMEOUT_MS + 5000;
 /** How long a refresh waits for control to copy each of its two turns to SQL. */
 const KEEPING_AWAITED_MS = 2000;
@@ -31,6 +33,8 @@ interface Found {
 export class Refresher {
   /** The calls of one replica share a refresh. */
   private readonly running = new Map<string, Promise<Tokens>>();
+  /** Grants whose token endpoint has asked, by `Retry-After`, to be left alone. */
+  private readonly resting = new LRUCache<string, NoCredential>({ max: 10_000, ttl: RESTED_MS_MAX });
   private readonly stopped = new AbortController();
 
   constructor(private readonly deps: RefresherDeps) {}
@@ -87,6 +91,13 @@ export class Refresher {
     const { home, owner, address, auth } = client;
     const { grant, tokens: old } = found;
     const asking = askingFor(client, found);
+    const restKey = JSON.stringify([address, client.fingerprint, grant.login]);
+    const oldOr = (fault: NoCredential): Tokens => {
+      if (old && !afterRefusal && !hasExpired(old, Date.now())) return old;
+      throw fault;
+    };
+    const lastFault = this.resting.get(restKey);
+    if (lastFault) return oldOr(lastFault);
     const envelope = await unwrapper.envelopeFor(auth.login ? keyIdOf(grant.sealed) : client.keyId, address);
     const how = { holder: newId('att'), leaseMs, durable: auth.login !== undefined };
     const take = (turns: number, next: Pick<Grant, 'state' | 'sealed' | 'fault'>): Promise<boolean> => {
@@ -114,7 +125,9 @@ export class Refresher {
 
       const fault = next.state === 'dead' ? loginNeeded(client, next.fault) : faultOf(client, issue);
       log.warn({ workspace: home.workspace, ...owner }, `no OAuth token was had: ${fault.message}`);
-      if (next.state === 'live' && old && !afterRefusal && !hasExpired(old, Date.now())) return old;
+      const { retryAfterMs } = fault.body;
+      if (retryAfterMs) this.resting.set(restKey, fault, { ttl: Math.min(retryAfterMs, RESTED_MS_MAX) });
+      if (next.state === 'live') return oldOr(fault);
       throw fault;
     } finally {
       await renewing.stop();

@@ -18,10 +18,14 @@ export async function resolveCall(
       return { refusal: 'This call is still in flight. Try again once it has ended.' };
     const call = await findCall(deps, workspace, receiptId);
     // An operator who marks it failed will do the work again, and a resend would then do it twice.
-    if (call && nextErrand(call, before, call.watch.round, Date.now())?.purpose === 'resend')
+    // The last one may start as its time ends, and runs for up to the timeout.
+    if (
+      call &&
+      nextErrand(call, before, call.watch.round, Date.now() - call.connection.timeoutMs)?.purpose === 'resend'
+    )
       return {
         refusal:
-          "This call is being sent again under the vendor's idempotency key. Try again in two minutes.",
+          "This call is being sent again under the vendor's idempotency key. Try again in three minutes.",
       };
   }
   const entryId = entryIdOf(receiptId, 'resolution');

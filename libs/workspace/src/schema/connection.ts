@@ -16,7 +16,9 @@ export const OpenApiConnection = section(
       .array(z.string().max(300))
       .max(64)
       .optional()
-      .describe("Other hosts that an operation may use, with the credential, or a redirect may lead to, without."),
+      .describe(
+        'Other hosts that an operation may use, with the credential, or a redirect may lead to, without.',
+      ),
     spec: z
       .string()
       .min(1)

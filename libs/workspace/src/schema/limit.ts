@@ -13,16 +13,14 @@ export const LimitSection = section({
   sum: Expression.optional().describe(
     'CEL for the amount, such as args.body.amount. Without it, calls are counted.',
   ),
-  max: z.preprocess(
-    (written, context) => {
-      // By its digits: a double would round a fifth place away.
-      const text = written instanceof ExactNumber ? written.text : typeof written === 'number' && String(written);
-      if (!text) return written;
-      if (scaledInteger(text, 4) === undefined) context.addIssue('must have at most four decimal places');
-      return Number(text);
-    },
-    z.number().min(0).max(AMOUNT_MAX),
-  ),
+  max: z.preprocess((written, context) => {
+    // By its digits: a double would round a fifth place away.
+    const text =
+      written instanceof ExactNumber ? written.text : typeof written === 'number' && String(written);
+    if (!text) return written;
+    if (scaledInteger(text, 4) === undefined) context.addIssue('must have at most four decimal places');
+    return Number(text);
+  }, z.number().min(0).max(AMOUNT_MAX)),
   window: z.enum(['hour', 'day', 'month']).describe('By the calendar, in UTC.'),
   per: Expression.default('workspace').describe('workspace, agent, or CEL such as args.body.customer.'),
 });

@@ -1,0 +1,18 @@
+import type { CompiledWorkspace } from '#libs/contracts';
+
+/** The origins that `next` may reach past the address guard, and `current` may not. */
+export function newPrivateOrigins(current: CompiledWorkspace, next: CompiledWorkspace): string[] {
+  const known = privateOriginsOf(current);
+  return [...privateOriginsOf(next)].filter((origin) => !known.has(origin));
+}
+
+// Every URL in the entry, whatever its key, so that a new kind of address cannot be missed.
+function privateOriginsOf({
+  connections,
+  providers = [],
+  notices = [],
+  signIn,
+}: CompiledWorkspace): Set<string> {
+  const unguarded = [...connections, ...providers, ...notices, signIn].filter((each) => each?.allowPrivate);
+  return new Set(JSON.stringify(unguarded).match(/https?:\/\/[^/?#"]+/gi));
+}
