@@ -48,7 +48,10 @@ export async function add(name: string, options: AddOptions): Promise<void> {
   const tools = workspace.tools.filter(({ connection }) => connection === name).map(({ id }) => id);
   const connections = workspace.connections.filter((connection) => connection.name === name);
   const secrets = secretNamesOf({ ...workspace, connections, providers: [], notices: [] });
-  if (options.json) return printJson({ ok: true, connection: name, files, tools, secrets, warnings });
+  if (options.json) {
+    printJson({ ok: true, connection: name, files, tools, secrets, warnings });
+    return;
+  }
   const steps = [
     ...(secrets.length > 0
       ? [`Set ${secrets.join(' and ')} for "up", or with "counterfoil secrets set".`]

@@ -12,4 +12,3 @@ export type Trust = z.infer<typeof Trust>;
 
 export const Tier = z.enum(['native', 'trusted_worker', 'federated']);
 export type Tier = z.infer<typeof Tier>;
-

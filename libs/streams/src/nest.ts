@@ -1,5 +1,5 @@
 import { applyDecorators, Catch, Controller, type RpcExceptionFilter, UseFilters } from '@nestjs/common';
-import { BaseRpcContext } from '@nestjs/microservices';
+import { BaseRpcContext, EventPattern } from '@nestjs/microservices';
 import { type Observable, throwError } from 'rxjs';
 import type { Delivery } from './consumer.js';
 
@@ -22,7 +22,10 @@ class KeepError implements RpcExceptionFilter {
   }
 }
 
-/** Marks a controller whose `@EventPattern` and `@MessagePattern` handlers are named after streams. */
+/** `EventPattern`, without its overload for typed topics, which refuses a handler that takes a context. */
+export const OnStream: (stream: string) => MethodDecorator = EventPattern;
+
+/** Marks a controller whose `@OnStream` and `@MessagePattern` handlers are named after streams. */
 export function StreamController(): ClassDecorator {
   return applyDecorators(Controller(), UseFilters(KeepError));
 }

@@ -93,7 +93,9 @@ async function startContainer(
     .start();
   return {
     address: `${container.getHost()}:${container.getMappedPort(port)}`,
-    stop: async () => void (await container.stop()),
+    stop: async () => {
+      await container.stop();
+    },
   };
 }
 

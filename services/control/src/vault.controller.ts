@@ -1,10 +1,10 @@
 import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Req } from '@nestjs/common';
-import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
+import { Ctx, Payload } from '@nestjs/microservices';
 import type { FastifyRequest } from 'fastify';
 import { type Admin, keepGrant, type Logins, rewrap, type VaultDeps } from '#libs/admin';
 import { Authorization, type GrantMessage, GrantOwner } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
-import { type StreamContext, StreamController } from '#libs/streams';
+import { OnStream, type StreamContext, StreamController } from '#libs/streams';
 import { By } from './gate.js';
 import { bodyOf, checked } from './input.js';
 
@@ -56,7 +56,7 @@ function ownerIn({ params, query }: FastifyRequest): GrantOwner {
 export class GrantsController {
   constructor(@Inject(DEPS) private readonly deps: VaultRouteDeps) {}
 
-  @EventPattern<string>('grants')
+  @OnStream('grants')
   keep(@Payload() { workspace, owner }: GrantMessage, @Ctx() { partition }: StreamContext): Promise<void> {
     return keepGrant(this.deps.vault, { workspace, partition }, owner);
   }

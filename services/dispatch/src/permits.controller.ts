@@ -1,15 +1,15 @@
 import { Inject } from '@nestjs/common';
-import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
+import { Ctx, Payload } from '@nestjs/microservices';
 import type { PermitMessage } from '#libs/contracts';
 import { dispatchPermit, type ExecutionDeps } from '#libs/execution';
 import { DEPS } from '#libs/runtime';
-import { type StreamContext, StreamController } from '#libs/streams';
+import { OnStream, type StreamContext, StreamController } from '#libs/streams';
 
 @StreamController()
 export class PermitsController {
   constructor(@Inject(DEPS) private readonly deps: ExecutionDeps) {}
 
-  @EventPattern<string>('permits')
+  @OnStream('permits')
   dispatch(@Payload() permit: PermitMessage, @Ctx() context: StreamContext): Promise<void> {
     return dispatchPermit(this.deps, permit, context);
   }

@@ -1,15 +1,15 @@
 import { Inject } from '@nestjs/common';
-import { EventPattern, Payload } from '@nestjs/microservices';
+import { Payload } from '@nestjs/microservices';
 import type { Batcher } from '#libs/async';
 import type { UsageMessage } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
-import { StreamController } from '#libs/streams';
+import { OnStream, StreamController } from '#libs/streams';
 
 @StreamController()
 export class UsageController {
   constructor(@Inject(DEPS) private readonly deps: { batcher: Batcher<UsageMessage> }) {}
 
-  @EventPattern<string>('usage')
+  @OnStream('usage')
   store(@Payload() message: UsageMessage): Promise<void> {
     return this.deps.batcher.add(message);
   }

@@ -1,19 +1,19 @@
 import { Inject } from '@nestjs/common';
-import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
+import { Ctx, Payload } from '@nestjs/microservices';
 import type { Counter } from 'prom-client';
 import { repeat } from '#libs/async';
 import { type ModelCallMessage, NotReady } from '#libs/contracts';
 import { admitModelCall, type ModelAdmissionDeps } from '#libs/model-admission';
 import { DEPS, type ServiceContext } from '#libs/runtime';
 import { reservationsOf } from '#libs/store';
-import { type StreamContext, StreamController } from '#libs/streams';
+import { OnStream, type StreamContext, StreamController } from '#libs/streams';
 
 @StreamController()
 export class ModelCallsController {
   constructor(@Inject(DEPS) private readonly deps: ModelAdmissionDeps & { decisions: Counter<'result'> }) {}
 
   // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-arguments -- picks the overload that allows a typed context
-  @EventPattern<string>('model-calls')
+  @OnStream('model-calls')
   async admit(@Payload() call: ModelCallMessage, @Ctx() { partition }: StreamContext): Promise<void> {
     this.deps.decisions.inc({ result: await admitModelCall(this.deps, partition, call) });
   }

@@ -1,11 +1,11 @@
 import { Inject } from '@nestjs/common';
-import { Ctx, EventPattern, MessagePattern, Payload } from '@nestjs/microservices';
+import { Ctx, MessagePattern, Payload } from '@nestjs/microservices';
 import type { Counter } from 'prom-client';
 import type { OutcomeMessage, QueryMessage } from '#libs/contracts';
 import { announceApproval, type NewsDeps } from '#libs/notices';
 import { answerQuery, type RecordingDeps, recordOutcome } from '#libs/recording';
 import { DEPS } from '#libs/runtime';
-import { type StreamContext, StreamController } from '#libs/streams';
+import { OnStream, type StreamContext, StreamController } from '#libs/streams';
 
 export interface ReceiptsDeps extends RecordingDeps {
   receipts: Counter<'outcome'>;
@@ -15,7 +15,7 @@ export interface ReceiptsDeps extends RecordingDeps {
 export class LedgerController {
   constructor(@Inject(DEPS) private readonly deps: ReceiptsDeps & NewsDeps) {}
 
-  @EventPattern<string>('outcomes')
+  @OnStream('outcomes')
   async record(@Payload() message: OutcomeMessage, @Ctx() { partition }: StreamContext): Promise<void> {
     await recordOutcome(this.deps, partition, message);
     await announceApproval(this.deps, partition, message);

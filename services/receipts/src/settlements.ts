@@ -1,5 +1,5 @@
 import { Inject } from '@nestjs/common';
-import { Ctx, EventPattern, Payload } from '@nestjs/microservices';
+import { Ctx, Payload } from '@nestjs/microservices';
 import { Batcher, pause, repeat } from '#libs/async';
 import { alertsOf } from '#libs/budget';
 import type { SettlementMessage, Snapshots } from '#libs/contracts';
@@ -7,7 +7,7 @@ import { totalsOf } from '#libs/metering';
 import { announce, type NewsDeps } from '#libs/notices';
 import { DEPS, type ServiceContext, watchSnapshots } from '#libs/runtime';
 import { type Database, SpendTable } from '#libs/sql';
-import { type StreamContext, StreamController } from '#libs/streams';
+import { OnStream, type StreamContext, StreamController } from '#libs/streams';
 
 const BATCH_SIZE_MAX = 1000;
 export const SETTLEMENTS_IN_HAND_MAX = 2 * BATCH_SIZE_MAX;
@@ -24,7 +24,7 @@ export interface SettlementDeps {
 export class SettlementsController {
   constructor(@Inject(DEPS) private readonly deps: SettlementDeps & Pick<NewsDeps, 'notices'>) {}
 
-  @EventPattern<string>('settlements')
+  @OnStream('settlements')
   async fold(@Payload() settlement: SettlementMessage, @Ctx() { partition }: StreamContext): Promise<void> {
     const { settlements, budgetSnapshots, notices } = this.deps;
     await settlements.add(settlement);
