@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   testEnvironment: 'node',
   testEnvironmentOptions: { customExportConditions: ['counterfoil-source', 'node'] },
@@ -13,5 +15,7 @@ export default {
   },
   globalSetup: './test/global-setup.js',
   globalTeardown: './test/global-teardown.js',
+  // Most files run gateways of their own, beside their worker.
+  maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
   testTimeout: 60_000,
 };

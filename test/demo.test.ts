@@ -15,7 +15,7 @@ test('with --exit it plays every scene, touches no real database and leaves noth
   const { code, stdout, stderr } = await runCli(['demo', '--exit'], { env, cwd: scratch });
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   const receiptOf = (scene) =>
-    new RegExp(`\\. ${scene}:.*?receipt +(\\w+) (\\w+)`, 's').exec(stdout).slice(1);
+    new RegExp(`\\. ${scene}:.*?\\n +receipt +(\\w+) (\\w+)`, 's').exec(stdout).slice(1);
   expect(receiptOf('Allowed')).toEqual([expect.stringMatching(/^rcpt_/), 'succeeded']);
   expect(receiptOf('Denied')).toEqual([expect.stringMatching(/^rcpt_/), 'denied']);
   expect(stdout).toMatch(

@@ -188,9 +188,9 @@ describe.each(databases)('on $name', ({ create }) => {
           response.destroy();
         },
       });
-      const { receipt } = await call('shop.announced', args);
+      const { receipt } = await call('shop.announcedOnce', args);
       await settled(receipt, { verification: 'contradicted' });
-      expect([(await call('shop.announced', args)).receipt.id, writes]).toEqual([receipt.id, 1]);
+      expect([(await call('shop.announcedOnce', args)).receipt.id, writes]).toEqual([receipt.id, 1]);
     });
 
     it("that comes before the call's own answer is kept for it", async () => {

@@ -19,7 +19,7 @@ const post = (operationId) => ({
     responses,
   },
 });
-const WRITES = ['plain', 'answered', 'readBack', 'brief', 'lookedUp', 'announced'];
+const WRITES = ['plain', 'answered', 'readBack', 'brief', 'lookedUp', 'announced', 'announcedOnce'];
 const spec = {
   openapi: '3.1.0',
   info: { title: 'Shop', version: '1' },
@@ -86,14 +86,14 @@ connections:
             found_when: lookup.body.data.exists(r, r.amount == args.body.amount)
           deadline: 8s
       announced:
-        dedupe: { by: args.body.order_id }
-        effect:
+        effect: &announced
           webhook:
             match:
               - { call: response.body.id, event: event.body.data.id }
               - { call: args.body.order_id, event: event.body.data.order_id }
             verified_when: event.body.data.status == 'succeeded' && event.body.data.amount == args.body.amount
             contradicted_when: event.body.data.status == 'failed'
+      announcedOnce: { effect: *announced, dedupe: { by: args.body.order_id } }
   keyed:${connection}
     idempotency: { header: Idempotency-Key, window: 24h }
     tools:

@@ -163,7 +163,7 @@ export class Admin {
     if (!signIn) throw new Refusal('conflict', 'This workspace no longer has "sign_in".');
     if (agentOf(roster, agent)?.keyBudgetMicroUsd !== undefined)
       throw new Refusal(
-        'forbidden',
+        'conflict',
         `Agent ${agent} has a budget for each key, which a login would renew. Use the access token.`,
       );
     if ((await this.deps.tables.keys.countSignedIn(workspace, agent)) >= LOGIN_KEYS_MAX) {

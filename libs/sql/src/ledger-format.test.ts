@@ -61,7 +61,8 @@ describe.each(databases)('rows of the first schema on $name', ({ create }) => {
     );
     const [{ id: receiptId }] = await ledger.reader.receipts('acme', { vendorId: 're_1', limit: 1 });
     expect((await ledger.argumentsOf(receiptId)).arguments).toBe('{"body":{"amount":1200,"note":"café"}}');
-    const result = ledger.strongbox.openResult(
+    const result = ledger.strongbox.open(
+      'result',
       { workspace: 'acme', receiptId },
       await ledger.reader.sealedResult('acme', receiptId),
     );
