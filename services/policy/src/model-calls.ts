@@ -12,7 +12,6 @@ import { OnStream, type StreamContext, StreamController } from '#libs/streams';
 export class ModelCallsController {
   constructor(@Inject(DEPS) private readonly deps: ModelAdmissionDeps & { decisions: Counter<'result'> }) {}
 
-  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-arguments -- picks the overload that allows a typed context
   @OnStream('model-calls')
   async admit(@Payload() call: ModelCallMessage, @Ctx() { partition }: StreamContext): Promise<void> {
     this.deps.decisions.inc({ result: await admitModelCall(this.deps, partition, call) });
