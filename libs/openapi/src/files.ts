@@ -9,8 +9,8 @@ export type ReadFile = (path: string) => { text: string } | { fault: string };
 
 /** A scheme, a drive or a leading slash. */
 const NOT_RELATIVE = /^([a-z][\w+.-]*:|[/\\])/i;
-/** Spares most documents a second parse. */
-const MAY_NAME_FILE = /\$ref["']?\s*:(?!\s*([>|][-+]?\s*)?["']?(#|https?:))/;
+/** Spares most documents a second parse. Before a brace, `$ref` is the name of a property. */
+const MAY_NAME_FILE = /\$ref["']?\s*:(?!\s*\{|\s*([>|][-+]?\s*)?["']?(#|https?:))/;
 
 /** The files that one file of a document refers to, by paths spelt as `file` is. */
 export function filesNamedIn(text: string, file: string): string[] {

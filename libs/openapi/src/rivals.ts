@@ -62,9 +62,9 @@ function piecesOf(shape: string): string[] {
 }
 
 function mayOverlap(own: string, other: string): boolean {
-  const [ours, theirs] = [piecesOf(own), piecesOf(other)];
   // With no more text than our own, it is no more particular.
   if (own.includes(SEGMENTS)) {
+    const [ours, theirs] = [piecesOf(own), piecesOf(other)];
     const [end = '', otherEnd = ''] = [ours.at(-1), theirs.at(-1)];
     const endsAlike = end.endsWith(otherEnd) || otherEnd.endsWith(end);
     return endsAlike && theirs.join('').length > ours.join('').length;
