@@ -45,7 +45,10 @@ export async function measure(
   });
   const after = usageOfTree(subject.pid);
   assert.equal(bad, undefined, `an answer was not a success: ${bad ?? ''}`);
-  assert(errors === 0 && latenciesMs.length > 0, 'requests failed or timed out');
+  assert(
+    errors === 0 && latenciesMs.length > 0,
+    `${subject.url}: ${errors} requests failed, ${latenciesMs.length} were answered`,
+  );
   return {
     callsPerSecond: latenciesMs.length / duration,
     cpuMsPerCall: (after.cpuMs - before.cpuMs) / latenciesMs.length,
