@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { stat } from 'node:fs/promises';
+import { stat, writeFile } from 'node:fs/promises';
 import { Gateway } from '#libs/testkit';
 import { type Cost, measured, peakMbOf } from '../cost.js';
 import { VENDOR_TOKEN, workspaceFiles } from '../workload.js';
@@ -20,6 +20,8 @@ export async function exportAndVerify(
   let vkey: string, exporting: Cost, control: Cost;
   try {
     ({ vkey } = (await gateway.admin('GET', '/ledger/key')).body as { vkey: string });
+    // Forgets the peak of compiling the workspace at start, which is no part of an export.
+    await writeFile(`/proc/${String(gateway.pids.control)}/clear_refs`, '5');
     exporting = await measured(['receipts', 'export', '--dir', gateway.folder, '--output', file]);
     control = { seconds: exporting.seconds, peakMb: await peakMbOf(gateway.pids.control) };
   } finally {
