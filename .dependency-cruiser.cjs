@@ -81,7 +81,8 @@ const libraryEdges = [
 ];
 
 const shape = [
-  forbid('resolvable', {}, { couldNotResolve: true }),
+  // The launcher imports the build, which these checks do without.
+  forbid('resolvable', { pathNot: '^cli/bin\\.js$' }, { couldNotResolve: true }),
   forbid('no-cycles', {}, { circular: true }),
   forbid(
     'enter-by-index',
