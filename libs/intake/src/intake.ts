@@ -20,7 +20,7 @@ import {
   TOOL_ID_LENGTH_MAX,
 } from '#libs/contracts';
 import { type JsonObject, stringifyJson } from '#libs/json';
-import { agentOf } from '#libs/route';
+import { agentOf, isStillTrusted } from '#libs/route';
 
 const ENQUEUE_TRIES_MAX = 20;
 const ENQUEUE_RETRY_MS = 100;
@@ -88,15 +88,6 @@ export async function submitCall(
 
 function agentFor(key: KeyRecord, snapshot: Snapshot): Agent | undefined {
   return key.env === snapshot.env && isStillTrusted(key, snapshot) ? agentOf(snapshot, key.agent) : undefined;
-}
-
-/** A key from a login lasts no longer than the issuer, or the place in `subjects`, that gave it. */
-function isStillTrusted({ signedIn, agent }: KeyRecord, snapshot: Snapshot): boolean {
-  if (!signedIn) return true;
-  const listed = snapshot.agents.find(({ name }) => name === agent);
-  return (
-    signedIn.issuer === snapshot.signIn?.issuer && (!listed || !!listed.subjects?.includes(signedIn.subject))
-  );
 }
 
 function requireAgent(key: KeyRecord, snapshot: Snapshot): Agent {

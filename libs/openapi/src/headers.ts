@@ -1,3 +1,4 @@
+import { FRAMING_HEADERS } from '#libs/contracts';
 import { quote, Unusable } from './document.js';
 
 /** Which of an operation's declared headers an agent may set. Names are in lower case. */
@@ -10,25 +11,12 @@ export interface HeaderRules {
 
 /** Headers that carry the credential, frame the message, or would make it another operation. */
 const NEVER = new Set([
+  ...FRAMING_HEADERS,
   'accept',
-  'accept-encoding',
   'authorization',
-  'connection',
-  'content-encoding',
-  'content-length',
-  'content-type',
   'cookie',
-  'expect',
-  'host',
   'http2-settings',
-  'keep-alive',
   'proxy-authenticate',
-  'proxy-authorization',
-  'proxy-connection',
-  'te',
-  'trailer',
-  'transfer-encoding',
-  'upgrade',
   'x-http-method',
   'x-http-method-override',
   'x-method-override',

@@ -3,6 +3,7 @@ import {
   accountIdOf,
   type Agent,
   type CompiledWorkspace,
+  type KeyRecord,
   oncePer,
   partsOfName,
   type SignedIn,
@@ -43,6 +44,14 @@ export function agentOfBearer(roster: Roster, signedIn: SignedIn, groups: string
     members.some((each) => groups.includes(each)),
   );
   return template && agentOf(roster, `${template.name}-${accountIdOf(signedIn)}`);
+}
+
+/** A key from a login lasts no longer than the issuer, or the place in `subjects`, that gave it. */
+export function isStillTrusted({ signedIn, agent }: KeyRecord, workspace: CompiledWorkspace): boolean {
+  if (!signedIn) return true;
+  const { named, bySubject } = indexOf(workspace);
+  const isListed = !named.has(agent) || bySubject.get(signedIn.subject)?.name === agent;
+  return signedIn.issuer === workspace.signIn?.issuer && isListed;
 }
 
 /** For an imagined call, in which a template's name means any one of its agents. */

@@ -1,4 +1,4 @@
-export { agentNamesOf, agentOf, agentOfBearer, imaginedAgentOf } from './agents.js';
+export { agentNamesOf, agentOf, agentOfBearer, imaginedAgentOf, isStillTrusted } from './agents.js';
 export { connectionOf, toolOf } from './lookup.js';
 export { listedNameOf } from './listed-name.js';
 export { type Model, modelNamesOf, modelOf, providerOf } from './models.js';

@@ -1,7 +1,7 @@
-import { type Connection, msOf } from '#libs/contracts';
+import { type Connection, FRAMING_HEADERS, msOf } from '#libs/contracts';
 import { compileAuth } from './auth.js';
 import { baseUrlOf } from './base-url.js';
-import { credentialHeaderOf, headersOf, isSetByGateway } from './headers.js';
+import { credentialHeaderOf, headersOf } from './headers.js';
 import { hostsOf } from './hosts.js';
 import type { ConnectionDraft } from './schema/connection.js';
 import type { Place } from './yaml/place.js';
@@ -36,7 +36,7 @@ function idempotencyOf(
 ): Connection['idempotency'] {
   if (!idempotency) return undefined;
   const header = idempotency.header.toLowerCase();
-  if (isSetByGateway(header) || header === credentialHeaderOf(auth) || Object.hasOwn(fixed, header))
+  if (FRAMING_HEADERS.has(header) || header === credentialHeaderOf(auth) || Object.hasOwn(fixed, header))
     place.at('header').problem(`"${header}" is already in use, so it cannot carry a key for each call`);
   return { header, windowMs: msOf(idempotency.window) };
 }

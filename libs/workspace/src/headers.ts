@@ -1,27 +1,6 @@
-import type { ConnectionAuth } from '#libs/contracts';
+import { type ConnectionAuth, FRAMING_HEADERS } from '#libs/contracts';
 import type { ConnectionDraft } from './schema/connection.js';
 import type { Place } from './yaml/place.js';
-
-const SET_BY_GATEWAY = new Set([
-  'accept-encoding',
-  'connection',
-  'content-encoding',
-  'content-length',
-  'content-type',
-  'expect',
-  'host',
-  'keep-alive',
-  'proxy-authorization',
-  'proxy-connection',
-  'te',
-  'trailer',
-  'transfer-encoding',
-  'upgrade',
-]);
-
-export function isSetByGateway(header: string): boolean {
-  return SET_BY_GATEWAY.has(header);
-}
 
 /** The header that carries a connection's secret, in lower case. */
 export function credentialHeaderOf(auth: ConnectionAuth | ConnectionDraft['auth']): string | undefined {
@@ -32,7 +11,7 @@ export function credentialHeaderOf(auth: ConnectionAuth | ConnectionDraft['auth'
 /** Gives a connection's fixed headers, and checks them and the credential's header. */
 export function headersOf(connection: Place, { auth, headers }: ConnectionDraft): Record<string, string> {
   const credential = credentialHeaderOf(auth);
-  if (credential && SET_BY_GATEWAY.has(credential))
+  if (credential && FRAMING_HEADERS.has(credential))
     connection.at('auth', 'name').problem(`the gateway sets "${credential}" itself`);
 
   const fixed = new Map<string, string>();
@@ -42,7 +21,7 @@ export function headersOf(connection: Place, { auth, headers }: ConnectionDraft)
     if (name === credential) key.problem(`"${name}" already carries the secret of "auth"`);
     else if (name === 'authorization')
       key.problem('headers are stored in the clear; put a credential in "auth"');
-    else if (SET_BY_GATEWAY.has(name)) key.problem(`the gateway sets "${name}" itself`);
+    else if (FRAMING_HEADERS.has(name)) key.problem(`the gateway sets "${name}" itself`);
     else if (fixed.has(name))
       key.problem(`"${name}" is given twice; case makes no difference in a header name`);
     if (/\$\{\w+\}/.test(value))
