@@ -136,7 +136,7 @@ function dedupeOf({ id, dedupe }: Tool, bindings: CallBindings): Decision['dedup
 
 function problemsWith(tool: Tool, args: JsonObject): string[] {
   const problems = argumentProblems({ inputSchema: tool.withheld?.schema ?? tool.inputSchema }, args);
-  if (problems.length > 0 || tool.graphql) return problems;
+  if (problems.length > 0 || !tool.operation || tool.graphql) return problems;
   try {
     buildRequest(tool.operation, args);
     return [];

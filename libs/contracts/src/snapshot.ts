@@ -9,9 +9,11 @@ import type { Tier } from './trust.js';
 
 export type JsonSchema = Record<string, unknown>;
 
+export type Target = 'open_api';
+
 export interface Connection {
   name: string;
-  target: 'open_api';
+  target: Target;
   tier: Tier;
   /** It may never be federated. */
   risk?: 'high';
@@ -93,7 +95,8 @@ export interface Tool {
   /** Safe to send twice. */
   readOnly: boolean;
   destructive: boolean;
-  operation: HttpOperation;
+  /** Absent unless the tool is one HTTP request that the gateway builds. */
+  operation?: HttpOperation;
   graphql?: GraphqlOperation;
   withheld?: Withheld;
   /** The spec declares this header, which carries the receipt id unless the call fills it. In lower case. */
@@ -107,6 +110,8 @@ export interface Tool {
   /** Calls with no idempotency key are one call if this CEL expression gives them the same value. */
   dedupe?: { by: string; windowMs: number };
 }
+
+export type HttpTool = Tool & { operation: HttpOperation };
 
 /** A running total that no call may take past `max`. */
 export interface Limit {

@@ -88,6 +88,9 @@ export const Result = z.looseObject({
 });
 export type Result = z.infer<typeof Result>;
 
+/** The media type of a `json` result that is a remote server's whole `tools/call` result, to be passed on as it is. */
+export const MCP_RESULT = 'application/vnd.counterfoil.mcp-result+json';
+
 export const Ending = z.looseObject({
   outcome: Outcome,
   trust: Trust,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { untilReady } from '#libs/async';
 import {
+  type Connection,
   type EndCondition,
   type Ended,
   type Ending,
@@ -13,17 +14,15 @@ import {
   NotReady,
   type PermitMessage,
   type Ring,
-  type Snapshots,
-  type UsageEvent,
-  type VendorRequest,
 } from '#libs/contracts';
-import { type CredentialDeps, NoCredential, openCredential } from '#libs/credentials';
-import type { Breaker, Egress, Exchange } from '#libs/egress';
+import { NoCredential, openCredential } from '#libs/credentials';
+import type { Breaker } from '#libs/egress';
 import { connectionOf, toolOf } from '#libs/route';
-import { healthOf, unknownEnding } from './ending.js';
-import type { Lanes } from './lanes.js';
-import { argumentsOf, repeatableOf, requestOf, type Route } from './request.js';
-import { sendWithRetries } from './tries.js';
+import type { Carrier, Health } from './carrier.js';
+import { carrierOf } from './carriers.js';
+import type { ExecutionDeps } from './deps.js';
+import { unknownEnding } from './ending.js';
+import { argumentsOf } from './request.js';
 
 const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
@@ -39,20 +38,14 @@ const LANE_FULL = errorBody(
   { retryAfterMs: 1000 },
 );
 
-export interface ExecutionDeps extends CredentialDeps {
-  snapshots: Snapshots;
-  ringOf: (partition: number) => Ring;
-  egress: Egress;
-  lanes: Lanes;
-  record: (partition: number, event: UsageEvent) => void;
-}
-
 /** One delivery of one permit. */
 interface Job {
   deps: ExecutionDeps;
   ring: Ring;
   home: Home;
   permit: PermitMessage;
+  connection: Connection;
+  carrier: Carrier;
   signal: AbortSignal;
 }
 
@@ -63,49 +56,42 @@ export async function dispatchPermit(
   { partition, signal }: { partition: number; signal: AbortSignal },
 ): Promise<void> {
   const home = { workspace: permit.workspace, partition };
-  const job = { deps, ring: deps.ringOf(partition), home, permit, signal };
+  const ring = deps.ringOf(partition);
   const snapshot = await deps.snapshots.pinned(home, permit.decision.snapshotVersion);
   // A replaced snapshot is kept for longer than any deadline.
-  if (!snapshot) return close(job.ring, permit, PAST_DEADLINE);
+  if (!snapshot) return close(ring, permit, PAST_DEADLINE);
   const tool = toolOf(snapshot, permit.decision.tool.id);
   assert(tool, 'a permit names a tool that its snapshot lacks');
-  const route = { tool, connection: connectionOf(snapshot, tool) };
-  const request = requestOf(route, permit.receiptId, argumentsOf(permit));
+  const connection = connectionOf(snapshot, tool);
+  const carrier = carrierOf({ tool, connection }, permit.receiptId, argumentsOf(permit));
+  const job = { deps, ring, home, permit, connection, carrier, signal };
 
-  const ran = await deps.lanes.run(home.workspace, route.connection, (breaker) =>
-    sendThrough(breaker, job, route, request),
-  );
-  if (ran === 'full') await close(job.ring, permit, LANE_FULL);
+  const ran = await deps.lanes.run(home.workspace, connection, (breaker) => sendThrough(breaker, job));
+  if (ran === 'full') await close(ring, permit, LANE_FULL);
 }
 
-async function sendThrough(breaker: Breaker, job: Job, route: Route, request: VendorRequest): Promise<void> {
+async function sendThrough(breaker: Breaker, job: Job): Promise<void> {
   const passage = breaker.enter();
   if (passage.kind === 'open') {
     const { retryAfterMs } = passage;
-    const message = `${route.connection.name} keeps failing, so the call was not sent. Call again in ${Math.ceil(retryAfterMs / 1000)} s.`;
+    const message = `${job.connection.name} keeps failing, so the call was not sent. Call again in ${Math.ceil(retryAfterMs / 1000)} s.`;
     return close(job.ring, job.permit, errorBody('breaker_open', message, { retryAfterMs }));
   }
-  let exchange: Exchange | undefined;
+  let health: Health = 'neither';
   try {
-    exchange = await sendFenced(breaker, job, route, request);
+    health = await sendFenced(breaker, job);
   } finally {
     // Once for the call, however many tries it took.
-    passage.report(exchange ? healthOf(exchange) : 'neither');
+    passage.report(health);
   }
 }
 
-async function sendFenced(
-  breaker: Breaker,
-  job: Job,
-  route: Route,
-  request: VendorRequest,
-): Promise<Exchange | undefined> {
-  const { deps, ring, permit, signal } = job;
-  const { connection } = route;
+async function sendFenced(breaker: Breaker, job: Job): Promise<Health> {
+  const { deps, ring, permit, connection, signal } = job;
   const credential = await openCredential(deps, connection, { home: job.home, agent: permit.agent, signal });
   if (credential instanceof NoCredential) {
     await close(ring, permit, credential.body);
-    return undefined;
+    return 'neither';
   }
 
   // Past the drain's end, leave the permit unfenced for another replica.
@@ -114,21 +100,18 @@ async function sendFenced(
   const fenced = await untilReady(() => ring.fence(permit, attempt, permit.decision.tool.readOnly), signal);
   if (fenced.kind !== 'send') {
     if (fenced.kind !== 'moved_on') await close(ring, permit, NO_KEY[fenced.kind] ?? PAST_DEADLINE);
-    return undefined;
+    return 'neither';
   }
 
   const sentAt = Date.now();
-  const sent = await sendWithRetries({
-    ...route,
+  const sent = await job.carrier.call({
+    deps,
+    home: job.home,
+    credential,
+    signal,
     permit,
     breaker,
-    signal,
     leftMs: fenced.leftMs,
-    send: (timeoutMs) =>
-      deps.egress.send(connection, request, credential, signal, {
-        timeoutMs,
-        repeatable: repeatableOf(route),
-      }),
     mayGoOn: async () => (await ring.fence(permit, attempt, false)).kind === 'send',
   });
   // This attempt can vouch only for its own bytes.
@@ -138,8 +121,8 @@ async function sendFenced(
   // The answer is in hand and nowhere else, so an outage must not restart the job.
   await untilReady(async () => {
     const ended = await end(ring, permit, ending, { state: 'sending', attempt });
-    if (ended.kind === 'elsewhere' && ending.vendorStatus !== undefined)
-      await ring.report({ ...permit, kind: 'late_answer', ending });
+    const isAnswer = ending.vendorStatus !== undefined || ending.result !== undefined;
+    if (ended.kind === 'elsewhere' && isAnswer) await ring.report({ ...permit, kind: 'late_answer', ending });
   }, signal);
   const { workspace, agent, decision } = permit;
   deps.record(job.home.partition, {
@@ -151,7 +134,7 @@ async function sendFenced(
     at: sentAt,
     durationMs: ending.endedAt - sentAt,
   });
-  return sent.exchange;
+  return sent.health;
 }
 
 /** Ends a call without sending it now: `not_sent` if it never reached "sending", else `unknown`. */

@@ -1,6 +1,7 @@
 import { type Call, type Ending, endingWithout, errorBody, type PermitMessage } from '#libs/contracts';
 import type { Answer, Exchange } from '#libs/egress';
 import { graphqlFaultOf, mismatchOf, viewsOf } from '#libs/responses';
+import type { Health } from './carrier.js';
 import type { Route } from './request.js';
 import { isThrottled } from './retry.js';
 
@@ -103,8 +104,7 @@ function mayHaveHappened({ receiptId }: Call): string {
   return `It may have taken effect. Do not repeat it: ask get_receipt about ${receiptId}, or give the user that id.`;
 }
 
-/** What an exchange says of the vendor, for its breaker. */
-export function healthOf(exchange: Exchange): 'well' | 'failing' | 'neither' {
+export function healthOf(exchange: Exchange): Health {
   if (exchange.kind === 'answered') return isTransient(exchange.status) ? 'failing' : 'well';
   return exchange.kind === 'unknown' || exchange.code === 'vendor_unreachable' ? 'failing' : 'neither';
 }

@@ -3,7 +3,7 @@ import { openSecret, scrubberOf } from '#libs/credentials';
 import { Scrubber } from '#libs/egress';
 import { UnwrapError } from '#libs/vault/unwrap';
 import { checkWebhook } from '#libs/webhooks';
-import type { ExecutionDeps } from './dispatch.js';
+import type { ExecutionDeps } from './deps.js';
 
 export type InboundDeps = Pick<
   ExecutionDeps,

@@ -1,4 +1,5 @@
-export { closeDeadPermit, dispatchPermit, type ExecutionDeps } from './dispatch.js';
+export type { ExecutionDeps } from './deps.js';
+export { closeDeadPermit, dispatchPermit } from './dispatch.js';
 export { type InboundDeps, receiveWebhook } from './inbound.js';
 export { Lanes, PERMITS_IN_HAND_MAX } from './lanes.js';
 export { type NoticeDeps, runNotice } from './notice.js';

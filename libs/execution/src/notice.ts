@@ -14,7 +14,7 @@ import { type Answer, type Exchange, fixedCredential } from '#libs/egress';
 import { approvalIn, approvalMessage, fanOut, textMessage, webhookBodyOf } from '#libs/notices';
 import { type Plaintext, UnwrapError } from '#libs/vault/unwrap';
 import { signStandardWebhook } from '#libs/webhooks';
-import type { ExecutionDeps } from './dispatch.js';
+import type { ExecutionDeps } from './deps.js';
 
 const TIMEOUT_MS = 10_000;
 const JSON_BODY = { 'content-type': 'application/json; charset=utf-8' };

@@ -1,4 +1,5 @@
-import type { Connection, Id, Tool, VendorRequest } from '#libs/contracts';
+import assert from 'node:assert/strict';
+import type { Connection, GraphqlOperation, HttpOperation, Id, Tool, VendorRequest } from '#libs/contracts';
 import type { Repeatable } from '#libs/egress';
 import { type JsonObject, parseJson, stringifyJson } from '#libs/json';
 import { buildRequest } from '#libs/openapi';
@@ -14,7 +15,9 @@ export function requestOf(
   receiptId: Id<'rcpt'>,
   args: JsonObject,
 ): VendorRequest {
-  const request = tool.graphql ? graphqlRequestOf(tool, args) : buildRequest(tool.operation, args);
+  const { operation, graphql } = tool;
+  assert(operation, 'a tool that is sent as a request has no operation');
+  const request = graphql ? graphqlRequestOf(operation, graphql, args) : buildRequest(operation, args);
   if (tool.readOnly && !tool.idempotencyHeader) return request;
   const headers = {
     ...(tool.idempotencyHeader && { [tool.idempotencyHeader]: receiptId }),
@@ -24,12 +27,16 @@ export function requestOf(
   return { ...request, headers };
 }
 
-function graphqlRequestOf({ operation, graphql }: Tool, { variables = {} }: JsonObject): VendorRequest {
+function graphqlRequestOf(
+  operation: HttpOperation,
+  graphql: GraphqlOperation,
+  { variables = {} }: JsonObject,
+): VendorRequest {
   return {
     method: operation.method,
     target: operation.path,
     headers: { accept: 'application/json', 'content-type': 'application/json' },
-    body: stringifyJson({ query: graphql?.document, operationName: graphql?.operationName, variables }),
+    body: stringifyJson({ query: graphql.document, operationName: graphql.operationName, variables }),
   };
 }
 

@@ -1,6 +1,7 @@
 import { pause } from '#libs/async';
-import { type Ending, NotReady, type PermitMessage } from '#libs/contracts';
-import type { Breaker, Exchange } from '#libs/egress';
+import { type Ending, NotReady } from '#libs/contracts';
+import type { Exchange } from '#libs/egress';
+import type { FencedCall } from './carrier.js';
 import { endingOf } from './ending.js';
 import { repeatableOf, type Route } from './request.js';
 import { retryWaitMs } from './retry.js';
@@ -9,16 +10,8 @@ import { retryWaitMs } from './retry.js';
 const RECORDING_MS = 1000;
 const TRY_MS_MIN = 2000;
 
-/** A call that has passed the fence. */
-export interface Sending extends Route {
-  permit: PermitMessage;
-  /** Until the call's deadline. */
-  leftMs: number;
-  breaker: Breaker;
-  signal: AbortSignal;
+export interface Sending extends Route, Omit<FencedCall, 'deps' | 'home' | 'credential'> {
   send: (timeoutMs: number) => Promise<Exchange>;
-  /** Passes the fence again: the key is not revoked, and no other attempt has taken the call over. */
-  mayGoOn: () => Promise<boolean>;
 }
 
 /** Sends a call, and again while that is safe and may help. `exchange` is the last, and speaks for the vendor's health. */

@@ -6,22 +6,20 @@ import {
   type Problem,
   type Tool,
 } from '#libs/contracts';
-import { compileConnection } from './connections.js';
 import { compileLimits } from './limits.js';
 import { compileCatalog } from './models.js';
 import { compileNotices } from './notices.js';
 import { policiesOf } from './policies.js';
 import { Report } from './report.js';
 import { castOf, compileRoster } from './roster.js';
-import { OpenApiConnection } from './schema/connection.js';
 import { WorkspaceFile } from './schema/workspace.js';
 import { checkSecretPatterns } from './secrets.js';
-import { Selection } from './selection.js';
 import { type Sources, WORKSPACE_FILE, yamlOf } from './sources.js';
 import { Specs } from './specs.js';
-import { checkListedNames, compileTools, noSpec } from './tools.js';
+import { compileTarget } from './targets/index.js';
+import { checkListedNames } from './tools.js';
 import type { Place } from './yaml/place.js';
-import { checkShape, draftOf } from './yaml/shape.js';
+import { checkShape } from './yaml/shape.js';
 
 /** `workspace` is there exactly when `problems` is empty. */
 export interface Compilation {
@@ -37,7 +35,11 @@ export function compileWorkspace(sources: Sources): Compilation {
   if (!root) return report.listed();
 
   const file = checkShape(root, WorkspaceFile);
-  const { connections, tools } = compileConnections(root.at('connections'), new Specs(sources, report));
+  const { connections, tools } = compileConnections(
+    root.at('connections'),
+    sources,
+    new Specs(sources, report),
+  );
   // With no connections at all, a misspelt section is the likely cause, and every policy would echo it.
   const known = file || connections.length > 0 ? tools : undefined;
   const catalog = compileCatalog(root);
@@ -71,18 +73,14 @@ export function compileWorkspace(sources: Sources): Compilation {
 }
 
 /** `tools` is absent unless every spec was imported. */
-function compileConnections(section: Place, specs: Specs): { connections: Connection[]; tools?: Tool[] } {
-  const compiled = section.keys.map((name) => {
-    const place = section.at(name);
-    const draft = draftOf(place, OpenApiConnection);
-    const connection = compileConnection(name, place, draft);
-    const selection = new Selection(place);
-    const options = { connection, allowHeaders: draft.allow_headers, overlayOf: selection.overlayOf };
-    const spec = draft.spec === undefined ? noSpec(place) : specs.load(place.at('spec'), draft.spec, options);
-    if (spec?.outputDefinitions) connection.outputDefinitions = spec.outputDefinitions;
-    const usable = spec && Name.safeParse(name).success;
-    return { connection, tools: usable ? compileTools(connection, place, spec, selection) : undefined };
-  });
+function compileConnections(
+  section: Place,
+  sources: Sources,
+  specs: Specs,
+): { connections: Connection[]; tools?: Tool[] } {
+  const compiled = section.keys.map((name) =>
+    compileTarget({ name, place: section.at(name), sources, specs }),
+  );
   const tools = compiled.flatMap((each) => each.tools ?? []);
   checkListedNames(section, tools);
   return {

@@ -1,5 +1,5 @@
 import { argumentProblems } from '#libs/arguments';
-import { type Connection, type HttpParameter, isS3, type JsonSchema, type Tool } from '#libs/contracts';
+import { type Connection, type HttpParameter, isS3, type JsonSchema, type HttpTool } from '#libs/contracts';
 import { argumentOf } from './argument-path.js';
 import { credentialHeaderOf } from './headers.js';
 import { asOptional, withDescription, withoutSupplied } from './schema-edits.js';
@@ -8,7 +8,7 @@ const KEY_HEADER = /^(x-)?idempotency[-_]key$/i;
 const A_RECEIPT_ID = `rcpt_${'0'.repeat(32)}`;
 
 /** Takes out the parameters that the connection sets, so that no argument can override them. */
-export function withoutFixedParameters(tool: Tool, connection: Connection): Tool {
+export function withoutFixedParameters(tool: HttpTool, connection: Connection): HttpTool {
   const fixed = tool.operation.parameters.filter((parameter) => isFixed(parameter, connection));
   if (fixed.length === 0) return tool;
   const parameters = tool.operation.parameters.filter((parameter) => !fixed.includes(parameter));
@@ -30,7 +30,7 @@ function isFixed({ name, in: location }: HttpParameter, { auth, headers, idempot
 }
 
 /** S3 reads "%2F" as "/", so a bucket's name could otherwise reach an object, and another operation. */
-export function withS3Segments(tool: Tool, { auth }: Connection): Tool {
+export function withS3Segments(tool: HttpTool, { auth }: Connection): HttpTool {
   if (auth?.scheme !== 'aws_sigv4' || !isS3(auth.service)) return tool;
   const { path } = tool.operation;
   const isKey = ({ name }: HttpParameter): boolean =>
@@ -42,7 +42,7 @@ export function withS3Segments(tool: Tool, { auth }: Connection): Tool {
 }
 
 /** Where the spec declares an idempotency key that a receipt id fits, a call that gives none is sent with that. */
-export function withDeclaredKey(tool: Tool): Tool {
+export function withDeclaredKey(tool: HttpTool): HttpTool {
   const { operation, inputSchema } = tool;
   const key = operation.parameters.find((each) => each.in === 'header' && KEY_HEADER.test(each.name));
   const found = key && argumentOf(`header.${key.name}`, inputSchema);

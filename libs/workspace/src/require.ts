@@ -12,8 +12,8 @@ export function withRequired(tool: Tool, place: Place, paths: string[]): Tool {
     if (typeof found === 'string') place.at(index).problem(found);
     else {
       // A URL, a header or a form has no way to spell an empty list or object, and leaves it out.
-      const isBody = found.path[0] === 'body' || tool.graphql !== undefined;
-      const isJson = isBody && (tool.operation.body?.encoding ?? 'json') === 'json';
+      const isBody = found.path[0] === 'body' || tool.graphql !== undefined || !tool.operation;
+      const isJson = isBody && (tool.operation?.body?.encoding ?? 'json') === 'json';
       const neverEmpty = isJson ? [] : outlineOf(found.schema, tool.inputSchema).types;
       inputSchema = requiring(inputSchema, found.path, neverEmpty);
     }

@@ -17,7 +17,7 @@ import type { Place } from './yaml/place.js';
 import { draftOf } from './yaml/shape.js';
 
 /** A tool, and its entry under `tools`. */
-interface Entered {
+export interface Entered {
   tool: Tool;
   entry: Place;
 }
@@ -27,7 +27,14 @@ export function compileTools(connection: Connection, place: Place, spec: Spec, s
   warnOfGaps(place, spec);
   selection.check(spec);
   const imported = importedTools(connection, place, spec, selection);
-  const plain = [...imported, ...graphqlTools(connection, place.at('tools'), imported)];
+  return withOverlays(connection, place, [
+    ...imported,
+    ...graphqlTools(connection, place.at('tools'), imported),
+  ]);
+}
+
+/** Applies each tool's entry. The tools of every target go through this. */
+export function withOverlays(connection: Connection, place: Place, plain: Entered[]): Tool[] {
   checkSharedLines(place, toolsOf(plain));
 
   // Each step sees all the tools of the one before: an effect names other tools, and a response view their effects.
@@ -69,7 +76,7 @@ function toolsOf(entered: Entered[]): Tool[] {
   return entered.map(({ tool }) => tool);
 }
 
-function namesOf(
+export function namesOf(
   { name: connection }: Connection,
   name: string,
 ): Pick<Tool, 'id' | 'listedName' | 'connection'> {
@@ -123,7 +130,7 @@ function overlaid(plain: Tool, entry: Place, connection: Place): Tool {
   checkExpression(entry.at('dedupe', 'by'), CALL_VARIABLES, [tool]);
   if (read_only && destructive)
     entry.at('read_only').problem('a tool cannot be both read-only and destructive');
-  else if (read_only && tool.operation.method === 'DELETE')
+  else if (read_only && tool.operation?.method === 'DELETE')
     entry.at('read_only').problem('a DELETE cannot be read-only');
   return {
     ...tool,

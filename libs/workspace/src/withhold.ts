@@ -93,7 +93,7 @@ function unfit({ inputSchema, operation }: Tool, { path, schema, place }: Found)
     { inputSchema: { ...alone, $defs: inputSchema.$defs } },
     args as JsonObject,
   );
-  const parameter = operation.parameters.find((each) => each.in === path[0] && each.name === path[1]);
+  const parameter = operation?.parameters.find((each) => each.in === path[0] && each.name === path[1]);
   if (problem !== undefined || !parameter) return problem;
   try {
     const template = parameter.in === 'path' ? `/{${parameter.name}}` : '/';

@@ -1,0 +1,38 @@
+import type { Ending, Errand, Home, Id, OutcomeOf, PermitMessage } from '#libs/contracts';
+import type { Breaker, Credential } from '#libs/egress';
+import type { JsonObject } from '#libs/json';
+import type { ExecutionDeps } from './deps.js';
+import type { Route } from './request.js';
+
+/** What an exchange says of the upstream, for its breaker. */
+export type Health = 'well' | 'failing' | 'neither';
+
+export type ErrandReport = Pick<OutcomeOf<'errand_done'>, 'answer' | 'fault' | 'retryAfterMs'>;
+
+/** What any call or errand has in hand once it may go out. */
+export interface Departure {
+  deps: ExecutionDeps;
+  home: Home;
+  credential: Credential | undefined;
+  /** This replica is stopping. */
+  signal: AbortSignal;
+}
+
+/** A call that has passed the fence. */
+export interface FencedCall extends Departure {
+  permit: PermitMessage;
+  /** Until the call's deadline. */
+  leftMs: number;
+  breaker: Breaker;
+  /** Passes the fence again: the key is not revoked, and no other attempt has taken the call over. */
+  mayGoOn: () => Promise<boolean>;
+}
+
+/** Takes one call to its upstream, in the way of the connection's target. Whatever happens there, it does not throw. */
+export interface Carrier {
+  call(fenced: FencedCall): Promise<{ ending: Ending; health: Health }>;
+  errand(departure: Departure, errand: Errand): Promise<{ report: ErrandReport; health: Health }>;
+}
+
+/** Runs before the fence. It sends nothing, and throws if the arguments cannot be sent. */
+export type MakeCarrier = (route: Route, receiptId: Id<'rcpt'>, args: JsonObject) => Carrier;

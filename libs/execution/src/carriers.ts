@@ -1,0 +1,9 @@
+import type { Target } from '#libs/contracts';
+import type { MakeCarrier } from './carrier.js';
+import { httpCarrier } from './http-carrier.js';
+
+const CARRIERS: Record<Target, MakeCarrier> = {
+  open_api: httpCarrier,
+};
+
+export const carrierOf: MakeCarrier = (route, ...call) => CARRIERS[route.connection.target](route, ...call);

@@ -1,0 +1,12 @@
+import type { Ring, Snapshots, UsageEvent } from '#libs/contracts';
+import type { CredentialDeps } from '#libs/credentials';
+import type { Egress } from '#libs/egress';
+import type { Lanes } from './lanes.js';
+
+export interface ExecutionDeps extends CredentialDeps {
+  snapshots: Snapshots;
+  ringOf: (partition: number) => Ring;
+  egress: Egress;
+  lanes: Lanes;
+  record: (partition: number, event: UsageEvent) => void;
+}

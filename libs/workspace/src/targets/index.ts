@@ -1,0 +1,14 @@
+import type { Target } from '#libs/contracts';
+import { compileOpenApi } from './open-api.js';
+import type { CompileTarget } from './target.js';
+
+const COMPILERS: Record<Target, CompileTarget> = {
+  open_api: compileOpenApi,
+};
+
+/** A misspelt target has been reported. It is read as the commonest, so that the other mistakes show too. */
+export const compileTarget: CompileTarget = (written) => {
+  const { value } = written.place.at('target');
+  const compile = Object.entries(COMPILERS).find(([target]) => target === value)?.[1] ?? compileOpenApi;
+  return compile(written);
+};

@@ -1,0 +1,15 @@
+import type { Connection, Tool } from '#libs/contracts';
+import type { Sources } from '../sources.js';
+import type { Specs } from '../specs.js';
+import type { Place } from '../yaml/place.js';
+
+/** One entry under `connections`, and the files that it may name. */
+export interface Written {
+  name: string;
+  place: Place;
+  sources: Sources;
+  specs: Specs;
+}
+
+/** `tools` is absent where a mistake leaves them unknown. */
+export type CompileTarget = (written: Written) => { connection: Connection; tools?: Tool[] };
