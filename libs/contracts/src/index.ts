@@ -21,6 +21,7 @@ export * from './money.js';
 export * from './notices.js';
 export * from './overlay.js';
 export * from './problems.js';
+export * from './progress.js';
 export * from './receipt.js';
 export * from './sign-in.js';
 export * from './snapshot.js';

@@ -1,4 +1,4 @@
-import type { Ending, Errand, Home, Id, OutcomeOf, PermitMessage } from '#libs/contracts';
+import type { Ending, Errand, Home, Id, OutcomeOf, PermitMessage, Progress } from '#libs/contracts';
 import type { Breaker, Credential } from '#libs/egress';
 import type { JsonObject } from '#libs/json';
 import type { ExecutionDeps } from './deps.js';
@@ -26,6 +26,10 @@ export interface FencedCall extends Departure {
   breaker: Breaker;
   /** Passes the fence again: the key is not revoked, and no other attempt has taken the call over. */
   mayGoOn: () => Promise<boolean>;
+  /** The caller has given up. A carrier whose upstream cannot be told so does better to wait for the answer. */
+  cancelled: AbortSignal;
+  /** Present if the caller listens. It bounds, coalesces and never throws; the carrier scrubs `message` of secrets. */
+  onProgress?: (progress: Progress) => void;
 }
 
 /** Takes one call to its upstream, in the way of the connection's target. Whatever happens there, it does not throw. */

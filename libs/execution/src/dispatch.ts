@@ -113,6 +113,7 @@ async function sendFenced(breaker: Breaker, job: Job): Promise<Health> {
     breaker,
     leftMs: fenced.leftMs,
     mayGoOn: async () => (await ring.fence(permit, attempt, false)).kind === 'send',
+    cancelled: new AbortController().signal,
   });
   // This attempt can vouch only for its own bytes.
   const isLost = sent.ending.outcome === 'not_sent' && fenced.sentBefore;

@@ -10,7 +10,7 @@ import { retryWaitMs } from './retry.js';
 const RECORDING_MS = 1000;
 const TRY_MS_MIN = 2000;
 
-export interface Sending extends Route, Omit<FencedCall, 'deps' | 'home' | 'credential'> {
+export interface Sending extends Route, Omit<FencedCall, 'deps' | 'home' | 'credential' | 'cancelled'> {
   send: (timeoutMs: number) => Promise<Exchange>;
 }
 
