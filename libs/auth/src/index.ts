@@ -7,3 +7,4 @@ export { challengeOf, METADATA_PATH, metadataOf, originAskedFor } from './protec
 export { isServiceToken, signServiceToken } from './service-token.js';
 export { hashKey, mintKey } from './virtual-key.js';
 export { looksLikePersonalToken, mintPersonalToken } from './personal-token.js';
+export { looksLikeWorkerToken, mintWorkerToken } from './worker-token.js';

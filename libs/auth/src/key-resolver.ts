@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import { type KeyCache, type KeyRecord, NotReady, Refusal } from '#libs/contracts';
+import { isWorkerRecord, type KeyCache, type KeyRecord, NotReady, Refusal } from '#libs/contracts';
 import { hashKey, looksLikeKey } from './virtual-key.js';
+import { looksLikeWorkerToken } from './worker-token.js';
 
 // Half of the second within which a revocation must hold everywhere.
 const REMEMBERED_MS = 500;
@@ -26,12 +27,22 @@ export class KeyResolver {
   async resolve(bearer: string | undefined): Promise<KeyRecord> {
     if (bearer === undefined)
       throw new Refusal('unauthorized', 'Send a virtual key as "Authorization: Bearer cf_…".');
+    if (looksLikeWorkerToken(bearer)) return this.resolveWorker(hashKey(bearer));
     const record = looksLikeKey(bearer) ? await this.recall(hashKey(bearer)) : undefined;
     if (!record || record.revoked) throw new Refusal('unauthorized', 'This key is unknown or revoked.');
     if (record.expiresAt !== undefined && record.expiresAt <= this.now()) {
       const advice = record.signedIn ? ' Run "counterfoil login" for another.' : '';
       throw new Refusal('unauthorized', `This key has expired.${advice}`);
     }
+    return record;
+  }
+
+  // Never remembered, so that a renewal or the end of a binding holds at once on every replica.
+  private async resolveWorker(hash: string): Promise<KeyRecord> {
+    const record = await this.find(hash);
+    if (!record || record.revoked || !isWorkerRecord(record))
+      throw new Refusal('unauthorized', 'This worker token is unknown, or its binding has ended.');
+    if (record.expiresAt <= this.now()) throw new Refusal('unauthorized', 'This worker token has expired.');
     return record;
   }
 

@@ -34,3 +34,4 @@ export * from './trust.js';
 export * from './usage.js';
 export * from './vendor.js';
 export * from './wire.js';
+export * from './work.js';

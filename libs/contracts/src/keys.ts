@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { idSchema, Name } from './ids.js';
 import { SignedIn } from './sign-in.js';
+import { Work } from './work.js';
 
 export const Env = z.enum(['prod', 'test']);
 export type Env = z.infer<typeof Env>;
@@ -16,8 +17,16 @@ export const KeyRecord = z.looseObject({
   revoked: z.boolean(),
   expiresAt: z.int().optional(),
   signedIn: SignedIn.optional(),
+  work: Work.optional(),
 });
 export type KeyRecord = z.infer<typeof KeyRecord>;
+
+/** The token of a case's worker. Its `agent` is the worker's own name. */
+export type WorkerRecord = KeyRecord & { work: Work; expiresAt: number };
+
+export function isWorkerRecord(record: KeyRecord): record is WorkerRecord {
+  return record.work !== undefined && record.expiresAt !== undefined;
+}
 
 /** Edge asks control for a key for someone whose access token it has checked. */
 export const KeyOrder = z.object({ workspace: Name, agent: Name, signedIn: SignedIn });

@@ -8,3 +8,4 @@ export { SnapshotCache } from './snapshot-cache.js';
 export { RedisApprovals } from './approvals.js';
 export { RedisSlackPosts } from './slack-posts.js';
 export { RedisGrants } from './grants.js';
+export { RedisWorkerTokens } from './worker-tokens.js';

@@ -1,6 +1,7 @@
-import { type KeyCache, KeyRecord } from '#libs/contracts';
+import { isWorkerRecord, type KeyCache, KeyRecord } from '#libs/contracts';
 import { type RedisLink, Script } from '#libs/redis';
 import { names } from './names.js';
+import { RedisWorkerTokens } from './worker-tokens.js';
 
 // Revoking must work when Redis is full.
 const MARK_REVOKED = new Script('finishes', `redis.call('SADD', KEYS[1], ARGV[1])`);
@@ -20,7 +21,9 @@ export class RedisKeyCache implements KeyCache {
 
   async put(hash: string, record: KeyRecord): Promise<void> {
     const key = this.link.keys.virtualKey(hash);
-    if (record.revoked) {
+    if (isWorkerRecord(record)) {
+      await new RedisWorkerTokens(this.link).put(hash, record);
+    } else if (record.revoked) {
       await this.link.eval(MARK_REVOKED, [names.revoked(this.link.keys, record)], [record.id]);
       await this.link.eval(TOMBSTONE, [key], [JSON.stringify(record)]);
     } else if (record.expiresAt === undefined) {

@@ -11,6 +11,8 @@ export const names = {
   secret: (keys: Keyspace, home: Home, name: string) => keys.workspace(home, `secret:${name}`),
   /** The ids of revoked keys, inside the partition, where scripts can see them. */
   revoked: (keys: Keyspace, home: Home) => keys.workspace(home, 'revoked'),
+  /** When a worker's token expires, or `revoked`. Workers are too many for a set that is kept for good. */
+  lease: (keys: Keyspace, home: Home, keyId: string) => keys.workspace(home, `lease:${keyId}`),
   budget: (keys: Keyspace, home: Home) => keys.workspace(home, 'budget'),
   /** An agent's calls of the last minute, to tools and models alike. */
   requestLog: (keys: Keyspace, home: Home, agent: string) => keys.workspace(home, `rate:${agent}`),
