@@ -13,6 +13,7 @@ const MAY_IMPORT = {
   contracts: [],
   credentials: ['async', 'egress', 'vault'],
   dial: [],
+  discover: ['authz', 'evidence', 'inquiry', 'json', 'route'],
   effects: ['cel', 'evidence', 'json'],
   egress: ['async', 'dial', 'flow', 'json', 'vault'],
   evidence: [],
@@ -54,7 +55,18 @@ const MAY_IMPORT = {
   testkit: ['vault', 'redis'],
   vault: [],
   webhooks: ['json'],
-  workspace: ['admission', 'arguments', 'authz', 'cel', 'effects', 'json', 'llm', 'openapi', 'route'],
+  workspace: [
+    'admission',
+    'arguments',
+    'authz',
+    'cel',
+    'effects',
+    'evidence',
+    'json',
+    'llm',
+    'openapi',
+    'route',
+  ],
 };
 
 const TEST = '\\.test\\.ts$';
@@ -115,6 +127,12 @@ const powers = [
     'no-sql-on-the-call-path',
     { path: '^services/(edge|policy|dispatch)/', pathNot: TEST },
     { path: ['^libs/sql/', packages('kysely', 'pg', 'better-sqlite3')], reachable: true },
+  ),
+  // Search suggests. It must have no part in what is allowed or sent.
+  forbid(
+    'search-does-not-decide',
+    { path: '^services/(policy|dispatch)/', pathNot: TEST },
+    { path: '^libs/discover/', reachable: true },
   ),
   forbid(
     'mcp-does-not-decide',

@@ -1,6 +1,7 @@
 export * from './approval-decision.js';
 export * from './approval-rule.js';
 export * from './approval.js';
+export * from './capability.js';
 export * from './changes.js';
 export * from './credentials.js';
 export * from './duration.js';

@@ -1,3 +1,4 @@
+import type { Capability } from './capability.js';
 import type { ConnectionAuth } from './credentials.js';
 import type { Effect, WebhookScheme } from './effect.js';
 import type { Env } from './keys.js';
@@ -91,6 +92,8 @@ export interface Tool {
   connection: string;
   description: string;
   tags: string[];
+  /** More words that should find it. */
+  keywords?: string[];
   inputSchema: JsonSchema;
   /** Safe to send twice. */
   readOnly: boolean;
@@ -133,6 +136,8 @@ export interface Agent {
   /** Globs over model names. */
   models?: string[];
   visibleWhen?: string;
+  /** Its list holds only the tools that find, describe and call the others. */
+  discovery?: 'progressive';
   requestsPerMinute?: number;
   tokensPerMinute?: number;
   /** For a month, over all its keys. */
@@ -184,6 +189,7 @@ export interface CompiledWorkspace {
   /** The percentages of any budget at which a notice is sent. */
   budgetAlerts?: number[];
   limits?: Limit[];
+  capabilities?: Capability[];
   people?: Person[];
   signIn?: SignIn;
   agentTemplates?: AgentTemplate[];

@@ -24,6 +24,11 @@ export function weightOf(tier: Tier, source: EvidenceSource, trustsWorker = fals
   }
 }
 
+/** The best that a tier's own sources can give. Only a vendor's signed webhook is worth more. */
+export function ceilingOf(tier: Tier): Trust {
+  return weightOf(tier, 'readback').trust;
+}
+
 /** What a source said, less whatever it has no standing to say. */
 export function weigh(said: Finding, { mayVerify, mayContradict }: Weight): Finding {
   return { confirms: mayVerify, contradicts: mayContradict, inconclusive: true }[said]

@@ -28,6 +28,7 @@ export function compileAgent(name: string, place: Place, tools: Tool[] | undefin
     ...(draft.owner && { owner: draft.owner }),
     ...(draft.subjects && { subjects: draft.subjects }),
     ...(visibleWhen !== undefined && { visibleWhen }),
+    ...(draft.discovery === 'progressive' && { discovery: draft.discovery }),
     ...(requestsPerMinute !== undefined && { requestsPerMinute }),
     ...(models && { models }),
     ...(tokensPerMinute !== undefined && { tokensPerMinute }),

@@ -6,6 +6,7 @@ import {
   type Problem,
   type Tool,
 } from '#libs/contracts';
+import { compileCapabilities } from './capabilities.js';
 import { compileLimits } from './limits.js';
 import { compileCatalog } from './models.js';
 import { compileNotices } from './notices.js';
@@ -46,6 +47,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   const { agents, ...roster } = compileRoster(root, known, catalog);
   const cast = castOf({ agents, ...roster });
   const limits = compileLimits(root.at('limits'), known);
+  const capabilities = compileCapabilities(root.at('capabilities'), connections, known);
   const notices = compileNotices(root.at('notices'), cast.people);
   checkSecretPatterns(root, { connections, notices, ...catalog });
   const policies = policiesOf(sources, known && { tools: known, connections, ...cast }, report);
@@ -64,6 +66,7 @@ export function compileWorkspace(sources: Sources): Compilation {
       ...roster,
       ...(notices.length > 0 && { notices }),
       ...(limits.length > 0 && { limits }),
+      ...(capabilities.length > 0 && { capabilities }),
       ...catalog,
       ...(budget !== undefined && { budgetMicroUsd: microUsdOf(budget) }),
       ...(alerts && { budgetAlerts: [...new Set(alerts)] }),

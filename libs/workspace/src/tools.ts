@@ -123,6 +123,7 @@ function overlaid(plain: Tool, entry: Place, connection: Place): Tool {
     read_only,
     require = [],
     dedupe,
+    keywords,
     price_usd: price,
   } = draftOf(entry, Overlay);
   const described = withDescriptions(plain, entry.at('arguments'));
@@ -135,6 +136,7 @@ function overlaid(plain: Tool, entry: Place, connection: Place): Tool {
   return {
     ...tool,
     description,
+    ...(keywords && { keywords }),
     ...(price && { priceMicroUsd: microUsdOf(price) }),
     ...(dedupe && { dedupe: { by: dedupe.by, windowMs: msOf(dedupe.window) } }),
     // A read may be sent twice, so a GET that is marked destructive stops being one.

@@ -11,6 +11,10 @@ const terms = {
     .optional()
     .describe('Globs over tool identities, such as "shop.*". The agent sees no other tool.'),
   visible_when: z.string().min(1).optional().describe('A CEL expression that narrows "tools".'),
+  discovery: z
+    .enum(['full', 'progressive'])
+    .optional()
+    .describe('progressive lists only search_tools, describe_tool and call_tool. full by default.'),
   requests_per_minute: z.int().min(1).max(1_000_000_000).optional().describe('No limit by default.'),
   models: z.array(ModelName).optional().describe('Globs over model names. The agent sees no other model.'),
   tokens_per_minute: z.int().min(1).max(1_000_000_000_000).optional().describe('No limit by default.'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BODY_ENCODINGS, duration } from '#libs/contracts';
+import { Keywords } from './capability.js';
 import { EffectSection } from './effect.js';
 import { Usd } from './models.js';
 import { Expression, named, section } from './parts.js';
@@ -41,6 +42,7 @@ export const Overlay = section({
   ...withholding,
   price_usd: Usd.optional().describe('Charged to the budgets for each call that is sent.'),
   description: Description.optional().describe("Replaces the spec's description."),
+  keywords: Keywords.optional().describe('More words that should find it in a search.'),
   arguments: named(Path, Description).describe('Descriptions of arguments, such as body.amount: In cents.'),
   body_encoding: z
     .enum(BODY_ENCODINGS)

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Env, Name } from '#libs/contracts';
 import { AgentSection, AgentTemplateSection, TemplateName } from './agent.js';
+import { CapabilityName, CapabilitySection } from './capability.js';
 import { ConnectionSection } from './connection.js';
 import { LimitSection } from './limit.js';
 import { ModelSection, ProviderSection, Usd } from './models.js';
@@ -15,6 +16,7 @@ export const WorkspaceFile = section(
     workspace: Name.describe('Names the workspace in the admin API and the ledger.'),
     env: Env.default('prod').describe('A cf_test_ key never reaches prod.'),
     connections: named(Name, ConnectionSection).describe('The APIs that agents can reach.'),
+    capabilities: named(CapabilityName, CapabilitySection).describe('Jobs, and the tools that can do each.'),
     providers: named(Name, ProviderSection).describe('The servers that run models.'),
     models: z
       .array(ModelSection)
