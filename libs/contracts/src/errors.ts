@@ -24,6 +24,7 @@ const HTTP_STATUS = {
   idempotency_quota: 429,
   approval_quota: 429,
   limit_exceeded: 429,
+  cancelled: 499,
   internal: 500,
   secret_unavailable: 502,
   address_refused: 502,

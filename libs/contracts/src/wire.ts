@@ -48,6 +48,8 @@ const call = {
   /** SHA-256 of the idempotency key. */
   idempotencyDigest: z.string().optional(),
   replyTo: idSchema('rep'),
+  /** The caller listens for progress. */
+  wantsProgress: z.boolean().optional(),
   receivedAt: z.int(),
 };
 export type Call = z.infer<z.ZodObject<typeof call>>;

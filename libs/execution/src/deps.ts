@@ -1,4 +1,4 @@
-import type { Ring, Snapshots, UsageEvent } from '#libs/contracts';
+import type { Cancellations, Ring, Snapshots, UsageEvent } from '#libs/contracts';
 import type { CredentialDeps } from '#libs/credentials';
 import type { Egress } from '#libs/egress';
 import type { Lanes } from './lanes.js';
@@ -8,5 +8,6 @@ export interface ExecutionDeps extends CredentialDeps {
   ringOf: (partition: number) => Ring;
   egress: Egress;
   lanes: Lanes;
+  cancellations: Pick<Cancellations, 'watchCall'>;
   record: (partition: number, event: UsageEvent) => void;
 }

@@ -22,14 +22,16 @@ import type { Carrier, Health } from './carrier.js';
 import { carrierOf } from './carriers.js';
 import type { ExecutionDeps } from './deps.js';
 import { unknownEnding } from './ending.js';
+import { progressRelay } from './progress.js';
 import { argumentsOf } from './request.js';
 
 const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
   'The call waited past its deadline and was not sent. Call again.',
 );
-const NO_KEY: Partial<Record<Fenced['kind'], ErrorBody>> = {
+const TURNED_BACK: Partial<Record<Fenced['kind'], ErrorBody>> = {
   revoked: errorBody('unauthorized', 'The key was revoked, and the call was not sent.'),
+  cancelled: errorBody('cancelled', 'The caller cancelled the call, and it was not sent.'),
   expired: errorBody('unauthorized', 'The key expired, and the call was not sent.'),
 };
 const LANE_FULL = errorBody(
@@ -78,15 +80,17 @@ async function sendThrough(breaker: Breaker, job: Job): Promise<void> {
     return close(job.ring, job.permit, errorBody('breaker_open', message, { retryAfterMs }));
   }
   let health: Health = 'neither';
+  const watch = job.deps.cancellations.watchCall(job.home, job.permit.receiptId);
   try {
-    health = await sendFenced(breaker, job);
+    health = await sendFenced(breaker, job, watch.signal);
   } finally {
+    watch.stop();
     // Once for the call, however many tries it took.
     passage.report(health);
   }
 }
 
-async function sendFenced(breaker: Breaker, job: Job): Promise<Health> {
+async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): Promise<Health> {
   const { deps, ring, permit, connection, signal } = job;
   const credential = await openCredential(deps, connection, { home: job.home, agent: permit.agent, signal });
   if (credential instanceof NoCredential) {
@@ -99,11 +103,14 @@ async function sendFenced(breaker: Breaker, job: Job): Promise<Health> {
   const attempt = newId('att');
   const fenced = await untilReady(() => ring.fence(permit, attempt, permit.decision.tool.readOnly), signal);
   if (fenced.kind !== 'send') {
-    if (fenced.kind !== 'moved_on') await close(ring, permit, NO_KEY[fenced.kind] ?? PAST_DEADLINE);
+    if (fenced.kind !== 'moved_on') await close(ring, permit, TURNED_BACK[fenced.kind] ?? PAST_DEADLINE);
     return 'neither';
   }
 
   const sentAt = Date.now();
+  const progress = permit.wantsProgress
+    ? progressRelay((message) => ring.progress(permit, message))
+    : undefined;
   const sent = await job.carrier.call({
     deps,
     home: job.home,
@@ -113,8 +120,10 @@ async function sendFenced(breaker: Breaker, job: Job): Promise<Health> {
     breaker,
     leftMs: fenced.leftMs,
     mayGoOn: async () => (await ring.fence(permit, attempt, false)).kind === 'send',
-    cancelled: new AbortController().signal,
+    cancelled,
+    onProgress: progress?.report,
   });
+  progress?.close();
   // This attempt can vouch only for its own bytes.
   const isLost = sent.ending.outcome === 'not_sent' && fenced.sentBefore;
   const ending = isLost ? unknownEnding(permit, 'its answer was lost', sentAt) : sent.ending;

@@ -4,8 +4,10 @@ import type { KeyResolver } from '#libs/auth';
 import {
   type Agent,
   type CallMessage,
+  type Cancellations,
   type Enqueued,
   errorBody,
+  type Following,
   type Id,
   IDEMPOTENCY_KEY_LENGTH_MAX,
   type KeyRecord,
@@ -21,6 +23,7 @@ import {
 } from '#libs/contracts';
 import { type JsonObject, stringifyJson } from '#libs/json';
 import { agentOf, isStillTrusted } from '#libs/route';
+import { cancellable, progressReader } from './following.js';
 
 const ENQUEUE_TRIES_MAX = 20;
 const ENQUEUE_RETRY_MS = 100;
@@ -31,14 +34,19 @@ export interface IntakeDeps {
   ringOf: (partition: number) => Ring;
   replies: {
     replica: Id<'rep'>;
-    expect(id: string, timeoutMs: number): { message: Promise<string | undefined>; cancel(): void };
+    expect(
+      id: string,
+      timeoutMs: number,
+      onProgress?: (entry: string) => void,
+    ): { message: Promise<string | undefined>; cancel(): void };
   };
+  cancellations: Cancellations;
   /** Of the ring, unless other streams are named. */
   backlogAgeMs: (partition: number, streams?: StreamName[]) => number;
   bounds: { timeoutMs: number; backlogBytesMax: number; backlogAgeMsMax: number };
 }
 
-export interface Caller {
+export interface Caller extends Following {
   key: KeyRecord;
   requestId: string;
 }
@@ -76,13 +84,19 @@ export async function submitCall(
   const { partition } = caller.key;
   if (deps.backlogAgeMs(partition) > deps.bounds.backlogAgeMsMax) throw refusalOf('backlog_full');
   const call = callOf(caller, request, deps.replies.replica);
-  const expected = deps.replies.expect(call.receiptId, deps.bounds.timeoutMs);
+  const { cancelled, onProgress } = caller;
+  const expected = deps.replies.expect(
+    call.receiptId,
+    deps.bounds.timeoutMs,
+    onProgress && progressReader(onProgress),
+  );
   const enqueued = await enqueue(deps.ringOf(partition), call, deps.bounds);
   if (enqueued !== 'queued' && enqueued !== 'unsure') {
     expected.cancel();
     throw refusalOf(enqueued);
   }
-  const reply = await expected.message;
+  const cancel = (): Promise<void> => deps.cancellations.cancelCall(caller.key, call.receiptId);
+  const reply = await (cancelled ? cancellable(expected.message, cancelled, cancel) : expected.message);
   return reply === undefined ? noReplyTo(call) : ReplyMessage.parse(JSON.parse(reply));
 }
 
@@ -103,7 +117,7 @@ function requireAgent(key: KeyRecord, snapshot: Snapshot): Agent {
 }
 
 function callOf(
-  { key, requestId }: Caller,
+  { key, requestId, onProgress }: Caller,
   { tool, args, idempotencyKey, traceparent }: ToolRequest,
   replyTo: Id<'rep'>,
 ): CallMessage {
@@ -132,6 +146,7 @@ function callOf(
     arguments: stringifyJson(args),
     idempotencyDigest: idempotencyKey && createHash('sha256').update(idempotencyKey).digest('hex'),
     replyTo,
+    wantsProgress: onProgress && true,
     receivedAt: Date.now(),
   };
 }

@@ -75,10 +75,17 @@ export class RedisLink {
     return this.run(() => commands[script.name]?.(keys.length, ...keys, ...args) as Promise<T>);
   }
 
-  /** Listens to `channels`, again after each reconnection. */
-  subscribe(channels: string[], listener: () => void): void {
-    this.client.on('message', listener);
-    this.client.on('ready', () => void this.client.subscribe(...channels).then(listener, () => undefined));
+  /** Listens to `channels`, again after each reconnection. `listener` is then called with no message. */
+  subscribe(channels: string[], listener: (message?: string) => void): void {
+    this.client.on('message', (_channel, message) => listener(message));
+    this.client.on(
+      'ready',
+      () =>
+        void this.client.subscribe(...channels).then(
+          () => listener(),
+          () => undefined,
+        ),
+    );
   }
 
   close(): void {

@@ -9,3 +9,5 @@ export { RedisApprovals } from './approvals.js';
 export { RedisSlackPosts } from './slack-posts.js';
 export { RedisGrants } from './grants.js';
 export { RedisWorkerTokens } from './worker-tokens.js';
+export { RedisCancellations } from './cancellations.js';
+export { RedisSessions } from './sessions.js';

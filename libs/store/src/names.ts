@@ -13,6 +13,8 @@ export const names = {
   revoked: (keys: Keyspace, home: Home) => keys.workspace(home, 'revoked'),
   /** When a worker's token expires, or `revoked`. Workers are too many for a set that is kept for good. */
   lease: (keys: Keyspace, home: Home, keyId: string) => keys.workspace(home, `lease:${keyId}`),
+  /** Where a call stands. */
+  call: (keys: Keyspace, home: Home, receiptId: string) => keys.workspace(home, `call:${receiptId}`),
   budget: (keys: Keyspace, home: Home) => keys.workspace(home, 'budget'),
   /** An agent's calls of the last minute, to tools and models alike. */
   requestLog: (keys: Keyspace, home: Home, agent: string) => keys.workspace(home, `rate:${agent}`),

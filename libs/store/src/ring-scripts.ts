@@ -40,6 +40,7 @@ redis.call('XADD', KEYS[2], '*', 'm', ARGV[1])`,
 );
 
 // An attempt whose answer was lost may ask again. `resent` says that two attempts were told to send.
+// A cancellation does not stop the attempt that holds the fence: it may be halfway through a sequence.
 export const FENCE = new Script(
   'finishes',
   `
@@ -48,6 +49,7 @@ local attempt, keyId, resendable, keyExpiresAt = unpack(ARGV)
 local state, deadline, holder, resent = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'resent'))
 if state ~= 'permitted' and state ~= 'sending' then return {'moved_on'} end
 if state == 'sending' and holder ~= attempt and resendable ~= '1' then return {'was_sending'} end
+if holder ~= attempt and redis.call('HEXISTS', call, 'cancelled') == 1 then return {'cancelled'} end
 ${NOW}
 if now > tonumber(deadline) then return {'past_deadline'} end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end

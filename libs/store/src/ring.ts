@@ -20,12 +20,14 @@ import {
   NotReady,
   type OutcomeOf,
   type PermitMessage,
+  type ProgressMessage,
   reachedSending,
   type ReplyMessage,
   type Ring,
   type StreamName,
 } from '#libs/contracts';
 import type { RedisLink, Script } from '#libs/redis';
+import { sendProgress } from '#libs/streams';
 import { ADMIT, HOLD } from './admit-scripts.js';
 import { limitArgsOf, overBudgetOf, toolSettlementOf } from './budgets.js';
 import { names } from './names.js';
@@ -140,6 +142,15 @@ class RedisRing implements Ring {
       [attempt, call.keyId, Number(resendable), call.keyExpiresAt ?? ''],
     );
     return kind === 'send' ? { kind, sentBefore: sentBefore === 1, leftMs } : { kind };
+  }
+
+  progress(call: Call, message: ProgressMessage): Promise<void> {
+    return sendProgress(
+      this.link,
+      this.link.keys.replies(this.partition, call.replyTo),
+      call.receiptId,
+      message,
+    );
   }
 
   async end(outcome: OutcomeOf<'outcome' | 'replay'>, only: EndCondition): Promise<Ended> {
@@ -261,7 +272,7 @@ class RedisRing implements Ring {
   }
 
   private state(call: Pick<Call, 'workspace' | 'receiptId'>): string {
-    return this.own(call, `call:${call.receiptId}`);
+    return names.call(this.link.keys, this.home(call), call.receiptId);
   }
 
   private total(call: Call, counter: string): string {

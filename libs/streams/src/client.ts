@@ -2,7 +2,7 @@ import { ClientProxy, type ReadPacket, type WritePacket } from '@nestjs/microser
 import { lastValueFrom } from 'rxjs';
 import { type Id, newId, NotReady, type QueryMessage, type StreamName } from '#libs/contracts';
 import { type RedisLink, Script } from '#libs/redis';
-import { ReplyReader } from './replies.js';
+import { progressIdOf, ReplyReader } from './replies.js';
 
 const STREAM_LENGTH_MAX = 10_000;
 const REQUEST_TIMEOUT_MS = 5000;
@@ -34,6 +34,7 @@ export interface ExpectedReply {
 export class StreamsClient extends ClientProxy {
   readonly replica: Id<'rep'> = newId('rep');
   private readonly waiting = new Map<string, (message?: string) => void>();
+  private readonly following = new Map<string, (message: string) => void>();
   private readonly readers: ReplyReader[];
   private started?: Promise<unknown>;
 
@@ -45,7 +46,7 @@ export class StreamsClient extends ClientProxy {
     this.readers = replyPartitions.map(
       (partition) =>
         new ReplyReader(link, link.keys.replies(partition, this.replica), (id, message) =>
-          this.waiting.get(id)?.(message),
+          (this.waiting.get(id) ?? this.following.get(id))?.(message),
         ),
     );
   }
@@ -70,11 +71,13 @@ export class StreamsClient extends ClientProxy {
   }
 
   /** Starts to wait for the reply `id`. Call it before writing the request, or the reply may come first. */
-  expect(id: string, timeoutMs: number): ExpectedReply {
+  expect(id: string, timeoutMs: number, onProgress?: (message: string) => void): ExpectedReply {
+    if (onProgress) this.following.set(progressIdOf(id), onProgress);
     const message = new Promise<string | undefined>((resolve) => {
       const settle = (text?: string): void => {
         clearTimeout(timer);
         this.waiting.delete(id);
+        if (onProgress) this.following.delete(progressIdOf(id));
         resolve(text);
       };
       const timer = setTimeout(settle, timeoutMs);

@@ -11,6 +11,26 @@ end`;
 
 const REPLY = new Script('finishes', `${REPLY_LUA}\nreply(KEYS[1], ARGV[1], ARGV[2])`);
 
+// Unlike a reply, progress gives way when Redis is full or the reader has fallen behind.
+const PROGRESS = new Script(
+  'admits',
+  `${REPLY_LUA}\nif redis.call('XLEN', KEYS[1]) < 20000 then reply(KEYS[1], ARGV[1], ARGV[2]) end`,
+);
+
+export function progressIdOf(id: string): string {
+  return `${id}:progress`;
+}
+
+/** Sends word of the request `id` ahead of its reply. */
+export async function sendProgress(
+  link: RedisLink,
+  stream: string,
+  id: string,
+  message: unknown,
+): Promise<void> {
+  await link.eval(PROGRESS, [stream], [progressIdOf(id), JSON.stringify(message)]);
+}
+
 export async function sendReply(
   link: RedisLink,
   stream: string,

@@ -16,7 +16,7 @@ import {
   startService,
   watchSnapshots,
 } from '#libs/runtime';
-import { RedisGrants, RedisSealedSecrets, ringsOf } from '#libs/store';
+import { RedisCancellations, RedisGrants, RedisSealedSecrets, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { Unwrapper, unwrappingKeysOf, UnwrappingSettings } from '#libs/vault/unwrap';
 import { InboundController } from './inbound.controller.js';
@@ -61,11 +61,14 @@ export function start(env: Environment): Promise<RunningService> {
           leaseMs: settings.COUNTERFOIL_LEASE_MS,
         });
         context.onStop(() => refresher.stop());
+        const cancellations = new RedisCancellations(link, context.partitions);
+        context.onStop(() => cancellations.close());
         const deps: ExecutionDeps & SlackCallbackDeps & VaultDeps = {
           snapshots,
           ringOf,
           egress,
           lanes,
+          cancellations,
           unwrapper,
           secrets,
           grants,

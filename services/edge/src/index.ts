@@ -2,7 +2,7 @@ import { Pool } from 'undici';
 import { controlLookup, KeyResolver } from '#libs/auth';
 import { originCheck, Throttle } from '#libs/intake';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
-import { RedisKeyCache, reservationsOf, ringsOf } from '#libs/store';
+import { RedisCancellations, RedisKeyCache, reservationsOf, ringsOf } from '#libs/store';
 import { StreamsClient } from '#libs/streams';
 import { accessLog } from './access-log.js';
 import { withoutWorkspace } from './address.js';
@@ -49,6 +49,8 @@ export function start(env: Environment): Promise<RunningService> {
           maxRequestsPerClient: 1000,
         });
         context.onStop(() => dispatch.destroy());
+        const cancellations = new RedisCancellations(link, context.partitions);
+        context.onStop(() => cancellations.close());
         const deps: EdgeDeps = {
           ...inquiryDeps(context),
           ...signInDeps(context),
@@ -61,6 +63,7 @@ export function start(env: Environment): Promise<RunningService> {
           reservationsOf: reservationsOf(link),
           dispatch,
           replies,
+          cancellations,
           backlogAgeMs: watchBacklog(context),
           bounds: {
             timeoutMs: settings.COUNTERFOIL_CALL_TIMEOUT_MS,
