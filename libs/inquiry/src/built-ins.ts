@@ -87,6 +87,8 @@ const BUILT_INS: BuiltIn[] = [
   },
 ];
 
+export const BUILT_IN_TOOLS = BUILT_INS.map(({ listed }) => listed);
+
 const listsIn = oncePer((snapshot: Snapshot) =>
   oncePer((agent: Agent): ReadonlySet<ListedTool> => {
     const tools = [...visibleTools(snapshot, agent)].map(shownOf);
@@ -126,12 +128,12 @@ export async function answerBuiltIn(
   );
 }
 
-function listing(name: string, description: string, args: z.ZodType): ListedTool {
+export function listing(name: string, description: string, args: z.ZodType): ListedTool {
   const { $schema, ...inputSchema } = z.toJSONSchema(args, { io: 'input' });
   return { id: name, listedName: name, description, inputSchema, readOnly: true, destructive: false };
 }
 
-function checked<T>(schema: z.ZodType<T>, args: JsonObject): T {
+export function checked<T>(schema: z.ZodType<T>, args: JsonObject): T {
   // Some models send null for an argument that they mean to leave out.
   const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
   const { data, error } = schema.safeParse(approximate(given));
