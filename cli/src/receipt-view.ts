@@ -10,7 +10,7 @@ export function receiptTable(receipts: Receipt[]): string {
       each.receivedAt,
       each.agent,
       each.tool,
-      each.errorCode ? `${each.outcome} (${each.errorCode})` : each.outcome,
+      each.errorCode ? `${each.outcome} (${each.errorCode})` : (each.statement ?? each.outcome),
       each.verification,
       each.replays,
     ]),

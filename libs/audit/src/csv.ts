@@ -20,6 +20,7 @@ export const RECEIPT_COLUMNS = [
   'replays',
   'endedAt',
   'signedIn',
+  'statement',
 ] as const satisfies (keyof Receipt)[];
 
 type Cell = string | number | undefined;

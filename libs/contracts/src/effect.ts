@@ -24,6 +24,8 @@ export interface WebhookCheck extends Conditions {
 /** How to tell whether a tool's call really had its effect. */
 export interface Effect extends Conditions {
   readback?: Reading;
+  /** On a federated connection: true once the read-back shows the effect, on the third party's word. */
+  attestedWhen?: string;
   /** Looks for the effect of a call whose answer was lost. */
   lookup?: Reading & { foundWhen: string };
   webhook?: WebhookCheck;

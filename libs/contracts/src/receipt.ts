@@ -67,6 +67,8 @@ export interface EndingFacts {
 /** The fold of the ledger entries about one call. */
 export interface Receipt extends ReceiptSummary, CallFacts, EndingFacts {
   workspace: string;
+  /** The words to show it by, where its outcome alone would claim too much. */
+  statement?: string;
   evidence: Evidence[];
   /** Why the checks ended with nothing shown. */
   unverifiedBecause?: string;

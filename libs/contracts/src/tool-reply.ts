@@ -15,6 +15,8 @@ export interface ToolReply {
   result?: Result;
   error?: ErrorBody;
   replayed?: boolean;
+  statement?: string;
+  wrote?: boolean;
   /** In place of `error`: the client is to offer its user `page`, if any, and call again with `state`. */
   inputRequired?: { state: string; page?: { url: string; message: string } };
 }

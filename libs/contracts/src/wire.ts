@@ -194,6 +194,10 @@ export const ReplyMessage = z.looseObject({
   result: Result.optional(),
   error: ErrorBody.optional(),
   replayed: z.boolean().optional(),
+  /** The receipt's own. */
+  statement: z.string().optional(),
+  /** Set beside `statement` for a call that is not a read. */
+  wrote: z.boolean().optional(),
 });
 export type ReplyMessage = z.infer<typeof ReplyMessage>;
 

@@ -1,5 +1,6 @@
 import { evaluateCel } from '#libs/cel';
 import type { ErrandPurpose, Reading, Receipt } from '#libs/contracts';
+import { isAttestation } from '#libs/evidence';
 import { isJsonObject, type JsonObject } from '#libs/json';
 import type { Known } from './variables.js';
 import { resendUntilOf, type Watched } from './watched.js';
@@ -21,7 +22,7 @@ export function nextErrand(
   const settled = evidence.some(
     ({ source, finding }) => finding === 'contradicts' || (finding === 'confirms' && source !== 'response'),
   );
-  if (!(now < notAfter) || settled || receipt.resolution) return undefined;
+  if (!(now < notAfter) || settled || evidence.some(isAttestation) || receipt.resolution) return undefined;
   const { readback, lookup } = watched.tool.effect ?? {};
   if (outcome === 'succeeded') return readback && { purpose: 'readback', notAfter };
   if (outcome !== 'unknown') return undefined;

@@ -16,6 +16,7 @@ export function judge(effect: Effect, tier: Tier, source: EvidenceSource, known:
   for (const [said, condition] of [
     ['contradicts', contradictedWhen],
     ['confirms', verifiedWhen],
+    ['inconclusive', source === 'readback' ? effect.attestedWhen : undefined],
   ] as const) {
     if (condition === undefined) continue;
     const result = evaluateCel(condition, known);

@@ -30,13 +30,19 @@ export function unsatisfiable(effect: Effect, tier: Tier): Flaw[] {
     const { verifiedWhen, contradictedWhen } = conditionsFor(effect, source);
     const { mayVerify, mayContradict } = weightOf(tier, source);
     const flaw = (path: string[], cause: string): void => void flaws.push({ path, cause });
+    const hint = source === 'readback' && tier === 'federated' ? '; use "attested_when"' : '';
     if (verifiedWhen !== undefined && !mayVerify)
-      flaw(verified, `a ${source} can never verify a ${tier} call`);
+      flaw(verified, `a ${source} can never verify a ${tier} call${hint}`);
     else if (verifiedWhen !== undefined && !reads(verifiedWhen, ...shows))
       flaw(verified, `must read ${shows.join('.')}; a 2xx alone does not show that the effect happened`);
     if (contradictedWhen !== undefined && !mayContradict)
       flaw(contradicted, `a ${source} can never contradict a ${tier} call`);
-    if ((verifiedWhen ?? contradictedWhen) !== undefined) conditions++;
+    const attestedWhen = source === 'readback' ? effect.attestedWhen : undefined;
+    if (attestedWhen !== undefined && tier !== 'federated')
+      flaw(['attested_when'], 'is only for a federated connection; use "verified_when"');
+    else if (attestedWhen !== undefined && !reads(attestedWhen, ...shows))
+      flaw(['attested_when'], 'must read readback');
+    if ((verifiedWhen ?? contradictedWhen ?? attestedWhen) !== undefined) conditions++;
     else if (source !== 'response' && effect[source])
       flaw(
         [source],

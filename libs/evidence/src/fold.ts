@@ -8,6 +8,8 @@ import type {
   Receipt,
   ReceiptSummary,
 } from '#libs/contracts';
+import { statementOf } from './statement.js';
+import { isAttestation } from './tiers.js';
 import { decisiveAmong } from './verdict.js';
 
 type OfKind<K extends CallEntry['kind']> = Extract<CallEntry, { kind: K }>;
@@ -15,6 +17,12 @@ type Entries = Positioned<CallEntry>[];
 
 /** A receipt from the entries about one call. Their order changes nothing that it says of the call. */
 export function foldReceipt(entries: Entries): Receipt | undefined {
+  const receipt = foldFacts(entries);
+  const statement = receipt && statementOf(receipt);
+  return statement ? { ...receipt, statement } : receipt;
+}
+
+function foldFacts(entries: Entries): Receipt | undefined {
   const opening = ofKind(entries, 'outcome')[0] ?? ofKind(entries, 'intent')[0];
   if (!opening) return undefined;
   const ending = endingEntryOf(entries);
@@ -38,7 +46,10 @@ export function foldReceipt(entries: Entries): Receipt | undefined {
   const decisions = ofKind(entries, 'approval').map(factsOf);
   if (decisions.length > 0) receipt.decisions = decisions;
 
-  const decisive = decisiveAmong(evidence);
+  // Whoever wrote the entry, nothing confirms a federated call.
+  const decisive = decisiveAmong(
+    receipt.tier === 'federated' ? evidence.filter(({ finding }) => finding !== 'confirms') : evidence,
+  );
   if (decisive) {
     const confirmed = decisive.finding === 'confirms';
     const settled = receipt.outcome === 'unknown' && settledAs(confirmed ? 'succeeded' : 'failed');
@@ -52,6 +63,8 @@ export function foldReceipt(entries: Entries): Receipt | undefined {
   // The gateway saw nothing of what an operator reports, and does not vouch for it.
   if (resolution && receipt.outcome === 'unknown')
     return { ...receipt, ...settledAs(resolution.outcome), verification: 'unverified', trust: 'untrusted' };
+  if (receipt.outcome === 'succeeded' && evidence.some(isAttestation))
+    return { ...receipt, verification: 'unverified', trust: 'broker_attested' };
   return ended ? { ...receipt, unverifiedBecause: ended.reason } : receipt;
 }
 

@@ -1,2 +1,2 @@
 export { endingEntryOf, foldReceipt, summaryOf } from './fold.js';
-export { ceilingOf, rankOf, weigh, type Weight, weightOf } from './tiers.js';
+export { ceilingOf, rankOf, isAttestation, weigh, type Weight, weightOf } from './tiers.js';

@@ -1,4 +1,4 @@
-import { type EvidenceSource, type Finding, type Tier, Trust } from '#libs/contracts';
+import { type Evidence, type EvidenceSource, type Finding, type Tier, Trust } from '#libs/contracts';
 
 export interface Weight {
   trust: Trust;
@@ -34,6 +34,11 @@ export function weigh(said: Finding, { mayVerify, mayContradict }: Weight): Find
   return { confirms: mayVerify, contradicts: mayContradict, inconclusive: true }[said]
     ? said
     : 'inconclusive';
+}
+
+/** A third party's read-back showed the effect. No more can be learnt that way, and it verifies nothing. */
+export function isAttestation({ source, trust }: Evidence): boolean {
+  return source === 'readback' && trust === 'broker_attested';
 }
 
 export function rankOf(trust: Trust): number {

@@ -19,7 +19,7 @@ export function endingOf(call: Permitted, exchange: Exchange, sentAt: number): E
       return unknownEnding(call.permit, exchange.reason, sentAt);
     case 'answered':
       return {
-        trust: 'gateway_observed',
+        trust: call.connection.tier === 'federated' ? 'untrusted' : 'gateway_observed',
         vendorStatus: exchange.status,
         vendorRequestId: exchange.requestId,
         redirects: exchange.redirects,

@@ -47,7 +47,9 @@ const AFTER_OUTCOME: Record<Outcome, string> = {
 };
 
 /** What a model should make of a receipt. */
-export function adviceOnReceipt({ outcome, verification }: Receipt): string {
+export function adviceOnReceipt({ outcome, verification, statement }: Receipt): string {
+  if (statement)
+    return `The call was ${statement}: only a third party says that it ran. Do not repeat it, or tell the user that it is confirmed.`;
   switch (verification) {
     case 'verified':
       return 'The effect is verified. You may tell the user that it is done.';

@@ -27,8 +27,12 @@ export function restArgumentsOf(body: string): JsonObject {
   return args;
 }
 
-export function restAnswerOf({ receipt, result, error }: ToolReply): { status: number; body: string } {
-  if (!error) return { status: 200, body: stringifyJson({ result: valueOf(result) ?? null, receipt }) };
+export function restAnswerOf({ receipt, result, error, statement }: ToolReply): {
+  status: number;
+  body: string;
+} {
+  if (!error)
+    return { status: 200, body: stringifyJson({ result: valueOf(result) ?? null, receipt, statement }) };
   return {
     status: httpStatusOf(error.code),
     body: stringifyJson({ error: { ...error, vendorBody: valueOf(result) }, receipt }),

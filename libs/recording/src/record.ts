@@ -37,6 +37,7 @@ export async function recordOutcome(
       v: 1,
       traceparent: message.traceparent,
       receipt: summaryOf(receipt),
+      ...(receipt.statement && { statement: receipt.statement, wrote: !message.decision?.tool?.readOnly }),
       ...answer,
     });
   }

@@ -215,7 +215,6 @@ describe('a mistake has its line, column and cause', () => {
 
   it.each([
     ...['decisions'].map((key) => [key, { top: `${key}: {}` }]),
-    ['federated', { connection: 'custody: federated' }],
     ['mcp_remote', yamlOf({ connection: 'url: x' }).replace('open_api', 'mcp_remote')],
   ])('%s is refused, not ignored', (word, yaml) => {
     expect(compile(yaml).problems).toEqual([

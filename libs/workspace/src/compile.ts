@@ -84,6 +84,13 @@ function compileConnections(
   const compiled = section.keys.map((name) =>
     compileTarget({ name, place: section.at(name), sources, specs }),
   );
+  for (const { name, tier } of compiled.map(({ connection }) => connection)) {
+    const risk = section.at(name, 'risk');
+    if (tier === 'federated' && risk.value === 'high')
+      risk.problem(
+        "a connection of high risk cannot be federated; reach the vendor's own API, with its secret in the vault",
+      );
+  }
   const tools = compiled.flatMap((each) => each.tools ?? []);
   checkListedNames(section, tools);
   return {

@@ -16,7 +16,7 @@ export function compileConnection(name: string, place: Place, draft: ConnectionD
   return {
     name,
     target: 'open_api',
-    tier: 'native',
+    tier: draft.custody === 'federated' ? 'federated' : 'native',
     ...(draft.risk === 'high' && { risk: draft.risk }),
     baseUrl: baseUrlOf(place.at('base_url'), draft),
     ...(hosts.length > 0 && { hosts }),

@@ -12,6 +12,8 @@ import { EffectSection } from './schema/effect.js';
 import { didYouMean } from './words.js';
 import type { Place } from './yaml/place.js';
 
+const READS_BACK = 'readback.status < 300';
+
 /** Adds the effect written at `place`, if there is one. `siblings` are all the tools of the connection. */
 export function withEffect(tool: Tool, place: Place, connection: Connection, siblings: Tool[]): Tool {
   const written = EffectSection.safeParse(place.value).data;
@@ -23,6 +25,8 @@ export function withEffect(tool: Tool, place: Place, connection: Connection, sib
   });
   const effect: Effect = {
     ...conditionsOf(written),
+    attestedWhen:
+      written.attested_when ?? (readback && connection.tier === 'federated' ? READS_BACK : undefined),
     readback: readback && readingOf('readback', readback),
     lookup: lookup && { ...readingOf('lookup', lookup), foundWhen: lookup.found_when },
     webhook: webhook && {
@@ -33,6 +37,8 @@ export function withEffect(tool: Tool, place: Place, connection: Connection, sib
     deadlineMs: msOf(deadline),
   };
   checkExpressions(place, tool, effect);
+  if (effect.attestedWhen !== undefined && connection.tier === 'federated' && !connection.auth)
+    place.at('attested_when').problem(`connection ${connection.name} has no "auth", so nobody would attest`);
   if (webhook && !connection.webhook)
     place
       .at('webhook')
@@ -52,6 +58,7 @@ function checkExpressions(place: Place, tool: Tool, { readback, webhook }: Effec
     checkExpression(place.at(key), readback ? [...answered, VARIABLES.readback] : answered, [tool]);
     checkExpression(place.at('webhook', key), [...answered, event], [tool]);
   }
+  checkExpression(place.at('attested_when'), readback ? [...answered, VARIABLES.readback] : answered, [tool]);
   checkExpression(place.at('readback', 'args'), answered, [tool]);
   checkExpression(place.at('lookup', 'args'), [args, receipt], [tool]);
   checkExpression(place.at('lookup', 'found_when'), [args, receipt, lookup], [tool]);

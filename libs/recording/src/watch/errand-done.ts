@@ -80,7 +80,7 @@ async function recordResend(
         workspace,
         receiptId,
         outcome: 'succeeded',
-        trust: 'gateway_observed',
+        trust: watched.connection.tier === 'federated' ? 'untrusted' : 'gateway_observed',
         resent: true,
         vendorStatus: answer.status,
         vendorRequestId: answer.requestId,

@@ -2,15 +2,17 @@ import { z } from 'zod';
 import { duration, WebhookScheme } from '#libs/contracts';
 import { Auth, HeaderName, HeaderText, secret } from './auth.js';
 import { Overlay, withholding } from './overlay.js';
-import { choiceCause, named, oneOf, section } from './parts.js';
+import { named, oneOf, section } from './parts.js';
 
 export const OpenApiConnection = section(
   {
     target: z.literal('open_api'),
     custody: z
-      .literal('gateway', { error: ({ input }) => choiceCause(input, ['gateway'], ['federated']) })
+      .enum(['gateway', 'federated'])
       .optional()
-      .describe("Who holds the vendor's secret."),
+      .describe(
+        "Who holds the vendor's secret: our vault, or a third party, which makes the tier federated.",
+      ),
     base_url: z.string().max(2048).describe("Each operation's path is added to this URL."),
     hosts: z
       .array(z.string().max(300))

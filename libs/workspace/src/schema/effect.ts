@@ -14,6 +14,9 @@ const reading = {
 
 export const EffectSection = section({
   ...conditions,
+  attested_when: Expression.optional().describe(
+    'On a federated connection: CEL that is true once the read-back shows the effect. By default, any success. It verifies nothing.',
+  ),
   readback: section(reading).optional().describe('Read after a success, until a condition holds.'),
   lookup: section({
     ...reading,
