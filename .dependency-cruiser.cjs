@@ -37,7 +37,7 @@ const MAY_IMPORT = {
   json: [],
   ledger: [],
   llm: ['json'],
-  mcp: ['json'],
+  mcp: ['async', 'json'],
   metering: ['async'],
   'model-admission': ['authz', 'budget', 'llm', 'route'],
   'model-execution': ['async', 'credentials', 'egress', 'flow', 'llm', 'route', 'vault'],

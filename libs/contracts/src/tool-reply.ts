@@ -7,7 +7,7 @@ import type { Result } from './wire.js';
 export type ListedTool = Pick<
   Tool,
   'id' | 'listedName' | 'description' | 'inputSchema' | 'readOnly' | 'destructive'
->;
+> & { title?: string; outputSchema?: Tool['inputSchema']; annotations?: object };
 
 /** What edge answers a tool call with. A call that was never enqueued has no receipt. */
 export interface ToolReply {

@@ -1,8 +1,10 @@
-import type { Elicitation, ErrorBody, ReceiptSummary, Result, ToolReply } from '#libs/contracts';
+import type { Elicitation, ErrorBody, JsonSchema, ReceiptSummary, Result, ToolReply } from '#libs/contracts';
 import { isJsonObject, type JsonObject, RawJson } from '#libs/json';
 import { inputRequiredResultOf } from './elicitation.js';
+import type { Era } from './era.js';
 import type { RequestHeaders } from './headers.js';
 import { invalidParams, type Message } from './message.js';
+import { remoteResultIn } from './remote-result.js';
 
 const IDEMPOTENCY_KEY = 'counterfoil/idempotency-key';
 
@@ -25,6 +27,13 @@ export interface RpcResult {
   _meta?: object;
 }
 
+/** What the caller is ready to be told. */
+interface Audience extends Pick<ToolCall, 'idempotencyKey'> {
+  era?: Era;
+  /** The one that the tool is listed with. */
+  outputSchema?: JsonSchema;
+}
+
 export function callIn({ params, meta }: Message, headers: RequestHeaders): ToolCall {
   const { name: tool } = params;
   const args = params.arguments ?? {};
@@ -45,7 +54,7 @@ export function callIn({ params, meta }: Message, headers: RequestHeaders): Tool
 
 export function callResultOf(
   { receipt, result, error, replayed, inputRequired }: ToolReply,
-  { idempotencyKey }: Pick<ToolCall, 'idempotencyKey'> = {},
+  { idempotencyKey, era = 'modern', outputSchema }: Audience = {},
 ): RpcResult {
   const _meta = {
     'counterfoil/receipt': receipt,
@@ -53,6 +62,17 @@ export function callResultOf(
     'counterfoil/replayed': replayed,
   };
   if (inputRequired) return { ...inputRequiredResultOf(inputRequired), _meta };
+  const remote = remoteResultIn(result, era);
+  if (remote) {
+    // The upstream's own words come first, and alone unless they leave the model with nothing to go on.
+    const isMute = error && (remote.content.length === 0 || receipt?.outcome === 'unknown');
+    return {
+      ...remote,
+      content: isMute ? [...remote.content, text(error.message)] : remote.content,
+      isError: remote.isError || error !== undefined,
+      _meta: { ...remote._meta, ..._meta },
+    };
+  }
   const body = result && contentOf(result, receipt);
   const caveat = caveatOn(receipt);
   // A client that sent a key expects a replay. A model that meant a second call would think that it had made one.
@@ -69,7 +89,8 @@ export function callResultOf(
       repeat,
     ].filter(Boolean),
     structuredContent: isObject ? new RawJson(result.body) : undefined,
-    isError: false,
+    // Official clients throw away a success that lacks what its schema promised, and the text with it.
+    isError: outputSchema !== undefined && !isObject,
     _meta,
   };
 }

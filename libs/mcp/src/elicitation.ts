@@ -1,7 +1,7 @@
 import type { Elicitation, ToolReply } from '#libs/contracts';
-import { isJsonObject, type Json } from '#libs/json';
+import { isJsonObject } from '#libs/json';
 import { CAPABILITIES } from './era.js';
-import { invalidParams, type Message } from './message.js';
+import { invalidParams, memberOf, type Message } from './message.js';
 
 const REQUEST_NAME = 'approval';
 
@@ -23,8 +23,4 @@ export function inputRequiredResultOf({ state, page }: NonNullable<ToolReply['in
     },
     requestState: state,
   };
-}
-
-function memberOf(value: Json | undefined, ...path: string[]): Json | undefined {
-  return path.reduce((parent, name) => (isJsonObject(parent) ? parent[name] : undefined), value);
 }

@@ -20,17 +20,24 @@ export function negotiate(requested: Json | undefined): string {
 
 /** Tells a message's era, and holds it to that era's rules. */
 export function checkEra(message: Message, headers: RequestHeaders): Era {
-  const version = headers['mcp-protocol-version']?.toString();
-  const headerIsModern = version !== undefined && /^\d/.test(version) && version >= FIRST_MODERN_VERSION;
-  if (headerIsModern || message.meta[VERSION] !== undefined) {
+  if (hasModernHeader(headers) || message.meta[VERSION] !== undefined) {
     checkModern(message, headers);
     return 'modern';
   }
-  if (version !== undefined && message.method !== 'initialize' && !LEGACY_VERSIONS.includes(version)) {
-    const supported = [...MODERN_VERSIONS, ...LEGACY_VERSIONS].join(', ');
-    throw new RpcError(400, 'invalid_request', `MCP-Protocol-Version must be one of ${supported}.`);
-  }
+  if (message.method !== 'initialize') checkLegacy(headers);
   return 'legacy';
+}
+
+export function hasModernHeader(headers: RequestHeaders): boolean {
+  const version = headers['mcp-protocol-version']?.toString();
+  return version !== undefined && /^\d/.test(version) && version >= FIRST_MODERN_VERSION;
+}
+
+export function checkLegacy(headers: RequestHeaders): void {
+  const version = headers['mcp-protocol-version']?.toString();
+  if (version === undefined || LEGACY_VERSIONS.includes(version)) return;
+  const supported = [...MODERN_VERSIONS, ...LEGACY_VERSIONS].join(', ');
+  throw new RpcError(400, 'invalid_request', `MCP-Protocol-Version must be one of ${supported}.`);
 }
 
 function checkModern({ id, method, params, meta }: Message, headers: RequestHeaders): void {

@@ -5,9 +5,10 @@ export type RequestHeaders = Partial<Record<string, string | string[]>>;
 
 /** The ranges that cover our answers. The first that a client lists decides. */
 const JSON_RANGES = ['application/json', 'application/*', '*/*'];
+const EVENT_RANGES = ['text/event-stream', 'text/*', '*/*'];
 
 export function checkMediaTypes({ accept, 'content-type': contentType }: RequestHeaders): void {
-  if (accept && !acceptsJson(String(accept))) {
+  if (!accepts(accept, JSON_RANGES)) {
     throw new RpcError(406, 'invalid_request', 'Send "Accept: application/json, text/event-stream".');
   }
   if (!/^application\/json\s*(?:;|$)/i.test(String(contentType))) {
@@ -15,9 +16,23 @@ export function checkMediaTypes({ accept, 'content-type': contentType }: Request
   }
 }
 
-function acceptsJson(accept: string): boolean {
-  const ranges = accept.toLowerCase().replace(/\s/g, '').split(',');
-  for (const wanted of JSON_RANGES) {
+export function acceptsEvents({ accept }: RequestHeaders): boolean {
+  return accepts(accept, EVENT_RANGES);
+}
+
+export function checkAcceptsEvents(headers: RequestHeaders): void {
+  if (!acceptsEvents(headers))
+    throw new RpcError(
+      406,
+      'invalid_request',
+      'The answer is a stream, so "Accept" must list text/event-stream.',
+    );
+}
+
+function accepts(accept: RequestHeaders[string], covering: string[]): boolean {
+  if (!accept) return true;
+  const ranges = String(accept).toLowerCase().replace(/\s/g, '').split(',');
+  for (const wanted of covering) {
     const range = ranges.find((each) => each === wanted || each.startsWith(`${wanted};`));
     if (range) return !/;q=0(?:\.0*)?(?:;|$)/.test(range);
   }

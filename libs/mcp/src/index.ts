@@ -1,1 +1,3 @@
-export { type McpBackend, serveMcp } from './serve.js';
+export type { McpBackend } from './backend.js';
+export { Seats } from './seats.js';
+export { serveMcp } from './serve.js';

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { type ListedTool, oncePer } from '#libs/contracts';
 import { type Json, RawJson, stringifyJson } from '#libs/json';
 import { invalidParams } from './message.js';
@@ -18,12 +19,20 @@ interface Page {
 }
 
 const listingOf = oncePer((tool: ListedTool): Listing => {
-  const { id, listedName: name, description, inputSchema, readOnly, destructive } = tool;
+  const { id, listedName: name, title, description, inputSchema, outputSchema, readOnly, destructive } = tool;
   const json = stringifyJson({
     name,
+    title,
     description,
     inputSchema,
-    annotations: { readOnlyHint: readOnly, destructiveHint: destructive, idempotentHint: readOnly },
+    outputSchema,
+    // An upstream's own hints never stand in for what was reviewed.
+    annotations: {
+      ...tool.annotations,
+      readOnlyHint: readOnly,
+      destructiveHint: destructive,
+      idempotentHint: readOnly,
+    },
     _meta: { 'counterfoil/id': id },
   });
   return { name, json, bytes: Buffer.byteLength(json) };
@@ -40,6 +49,14 @@ const catalogOf = oncePer((tools: ReadonlySet<ListedTool>) => {
     cursor = page.nextCursor;
   } while (cursor !== undefined);
   return { listings, pages };
+});
+
+const digestOfListing = oncePer(({ json }: Listing) => createHash('sha256').update(json).digest('base64url'));
+
+/** The same on every replica and under every snapshot, for as long as `tools/list` would give the same. */
+export const digestOf = oncePer((tools: ReadonlySet<ListedTool>): string => {
+  const digests = [...tools].map((tool) => digestOfListing(listingOf(tool))).sort();
+  return createHash('sha256').update(digests.join()).digest('base64url');
 });
 
 /**

@@ -5,6 +5,7 @@ const CODES = {
   invalid_request: -32600,
   method_not_found: -32601,
   invalid_params: -32602,
+  internal_error: -32603,
   header_mismatch: -32020,
   unsupported_version: -32022,
 } as const;
@@ -47,9 +48,14 @@ export function parseBody(text: string): JsonObject {
   return body;
 }
 
+/** A progress token has the same form. */
+export function isRpcId(value: Json | undefined): value is RpcId {
+  if (typeof value === 'string') return true;
+  return (typeof value === 'number' || value instanceof ExactNumber) && /^-?\d+$/.test(String(value));
+}
+
 export function idOf({ id }: JsonObject): RpcId | undefined {
-  if (id === undefined || typeof id === 'string') return id;
-  if ((typeof id === 'number' || id instanceof ExactNumber) && /^-?\d+$/.test(String(id))) return id;
+  if (id === undefined || isRpcId(id)) return id;
   throw invalid('"id" must be a string or an integer.');
 }
 
@@ -65,6 +71,13 @@ export function messageIn(body: JsonObject, id: RpcId | undefined): Message | un
   const { _meta: meta = {} } = params;
   if (!isJsonObject(meta)) throw invalid('"params._meta" must be an object.');
   return { id, method, params, meta };
+}
+
+export function memberOf(value: Json | undefined, ...path: string[]): Json | undefined {
+  return path.reduce(
+    (parent, name) => (isJsonObject(parent) && Object.hasOwn(parent, name) ? parent[name] : undefined),
+    value,
+  );
 }
 
 export function invalidParams(message: string): RpcError {

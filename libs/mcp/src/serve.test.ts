@@ -27,6 +27,10 @@ beforeEach(() => {
 
 const backend = {
   version: '1.2.3',
+  peekTool: async () => undefined,
+  openSession: async () => undefined,
+  watchRequest: () => ({ signal: new AbortController().signal, stop() {} }),
+  hangUp: () => new AbortController().signal,
   listTools: async () => (tools instanceof Refusal ? Promise.reject(tools) : { tools }),
   callTool: async (call) => (calls.push(call), reply instanceof Error ? Promise.reject(reply) : reply),
 };
@@ -34,7 +38,7 @@ const backend = {
 async function post(message, headers = {}) {
   const body = typeof message === 'string' ? message : JSON.stringify({ jsonrpc: '2.0', id: 1, ...message });
   const response = await serveMcp(
-    { headers: { 'content-type': 'application/json', ...headers }, body },
+    { method: 'POST', headers: { 'content-type': 'application/json', ...headers }, body },
     backend,
   );
   return { status: response.status, text: response.body, ...JSON.parse(response.body ?? '{}') };
@@ -128,7 +132,7 @@ describe('the legacy era', () => {
   ])('answers an offer of %s with %s', async (offered, protocolVersion) => {
     expect((await post({ method: 'initialize', params: { protocolVersion: offered } })).result).toEqual({
       protocolVersion,
-      capabilities: { tools: {} },
+      capabilities: { tools: { listChanged: true } },
       serverInfo: { name: 'counterfoil', version: '1.2.3' },
     });
   });
@@ -159,7 +163,11 @@ describe('the modern era', () => {
   const params = { name: 'shop.żółw' };
 
   it('marks its results', async () => {
-    const discovered = { supportedVersions: [MODERN], capabilities: { tools: {} }, ...cached };
+    const discovered = {
+      supportedVersions: [MODERN],
+      capabilities: { tools: { listChanged: true } },
+      ...cached,
+    };
     expect((await postModern('server/discover')).result).toEqual(discovered);
     expect((await postModern('tools/list')).result).toMatchObject(cached);
     const headers = { 'mcp-name': `=?base64?${Buffer.from(params.name).toString('base64')}?=` };

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { ServerResponse } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { METADATA_PATH } from '#libs/auth';
-import { type ListedTool, Refusal, type ReplyMessage, type ToolReply } from '#libs/contracts';
+import { type Following, type ListedTool, Refusal, type ReplyMessage, type ToolReply } from '#libs/contracts';
 import {
   answerBuiltIn,
   type Asker,
@@ -24,10 +24,11 @@ import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
 import { answeredPreflight } from './cors.js';
 import { isInbound } from './inbound.js';
+import type { ListeningDeps } from './listening.js';
 import { authenticate, type EdgeSignInDeps } from './sign-in.js';
 
 export interface EdgeDeps
-  extends IntakeDeps, ModelIntakeDeps, InquiryDeps, ElicitationSettings, EdgeSignInDeps {
+  extends IntakeDeps, ModelIntakeDeps, InquiryDeps, ElicitationSettings, EdgeSignInDeps, ListeningDeps {
   replies: StreamsClient;
   checkOrigin: OriginCheck;
 }
@@ -35,6 +36,9 @@ export interface EdgeDeps
 /** What has been learnt of a request so far. */
 interface Visit extends Asker {
   traceparent?: string;
+  following?: Following;
+  /** It holds a stream open for as long as it likes. */
+  isListening?: boolean;
   reply?: ReplyMessage;
   /** Why the call was not enqueued. MCP tells the model so with a 200. */
   refusal?: Refusal;
@@ -51,14 +55,23 @@ export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');
     if (route?.startsWith(METADATA_PATH)) return;
-    visits.set(request, { key: await authenticate(deps, request, reply), hangUp: () => closeOf(reply.raw) });
+    visits.set(request, {
+      key: await authenticate(deps, request, reply),
+      hangUp: () => departureOf(request, reply.raw),
+    });
   });
+}
+
+/** To cancel a request that waits is as good as to hang up. */
+function departureOf(request: FastifyRequest, response: ServerResponse): AbortSignal {
+  const cancelled = visitOf(request).following?.cancelled;
+  return cancelled ? AbortSignal.any([cancelled, closeOf(response)]) : closeOf(response);
 }
 
 function closeOf(response: ServerResponse): AbortSignal {
   if (response.closed) return AbortSignal.abort();
   const closed = new AbortController();
-  response.once('close', () => closed.abort());
+  response.once('close', () => response.writableFinished || closed.abort());
   return closed.signal;
 }
 
@@ -85,7 +98,7 @@ export async function callFor(
     const result =
       isBuiltIn(call.tool) && (await answerBuiltIn(deps, visit, await toolsFor(deps, request), call));
     if (result) return { result };
-    const caller = { key: visit.key, requestId: request.id };
+    const caller = { key: visit.key, requestId: request.id, ...visit.following };
     return (visit.reply = await submitCall(deps, caller, { ...call, idempotencyKey, traceparent }));
   } catch (error) {
     if (error instanceof Refusal) visit.refusal = error;

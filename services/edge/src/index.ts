@@ -11,6 +11,7 @@ import { type EdgeDeps, guardRoutes } from './gate.js';
 import { guardInbound } from './inbound.js';
 import { InquiriesController } from './inquiries.controller.js';
 import { INQUIRY_SETTINGS, inquiryDeps } from './inquiries.js';
+import { LISTENING_SETTINGS, listeningDeps } from './listening.js';
 import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
@@ -36,6 +37,7 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_BACKLOG_AGE_MS_MAX: setting.whole(10_000, 100),
         COUNTERFOIL_WEBHOOKS_PER_SECOND: setting.whole(100, 1),
         ...INQUIRY_SETTINGS,
+        ...LISTENING_SETTINGS,
         ...SIGN_IN_SETTINGS,
       },
       async build(context) {
@@ -53,6 +55,7 @@ export function start(env: Environment): Promise<RunningService> {
         context.onStop(() => cancellations.close());
         const deps: EdgeDeps = {
           ...inquiryDeps(context),
+          ...listeningDeps(context),
           ...signInDeps(context),
           keys: new KeyResolver(
             new RedisKeyCache(link),
@@ -97,7 +100,10 @@ export function start(env: Environment): Promise<RunningService> {
             guardRoutes(fastify, deps);
             addModelRoutes(fastify, deps, context.log);
           },
-          onDrain: () => deps.waits.drain(),
+          onDrain() {
+            deps.waits.drain();
+            deps.seats.drain();
+          },
           cutShort: () => replies.stopWaiting(),
         };
       },

@@ -1,10 +1,12 @@
 import { All, Controller, Inject, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Refusal, type ToolReply } from '#libs/contracts';
+import type { ToolReply } from '#libs/contracts';
 import { callWithElicitation } from '#libs/inquiry';
-import { serveMcp } from '#libs/mcp';
+import { type McpBackend, serveMcp } from '#libs/mcp';
+import { toolOf } from '#libs/route';
 import { answer, bodyTextOf, DEPS, VERSION } from '#libs/runtime';
 import { callFor, type EdgeDeps, toolsFor, visitOf } from './gate.js';
+import { authenticate } from './sign-in.js';
 
 @Controller('mcp')
 export class McpController {
@@ -12,23 +14,44 @@ export class McpController {
 
   @All()
   async serve(@Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    if (request.method !== 'POST') {
-      void reply.header('allow', 'POST');
-      throw new Refusal('method_not_allowed', 'This endpoint takes POST only.');
-    }
-    const { status, body, error } = await serveMcp(
-      { headers: request.headers, body: bodyTextOf(request) },
-      {
-        version: VERSION,
-        listTools: async () => ({ tools: await toolsFor(this.deps, request) }),
-        callTool: ({ elicitation, ...call }) => {
-          const makeCall = (): Promise<ToolReply> => callFor(this.deps, request, call);
-          return elicitation
-            ? callWithElicitation(this.deps, visitOf(request), call, elicitation, makeCall)
-            : makeCall();
-        },
-      },
+    const { status, headers, body, events, error } = await serveMcp(
+      { method: request.method, headers: request.headers, body: bodyTextOf(request) },
+      backendFor(this.deps, request, reply),
     );
-    answer(reply, status, body, error);
+    if (headers) void reply.headers(headers);
+    if (events) void reply.send(events);
+    else answer(reply, status, body, error);
   }
+}
+
+function backendFor(deps: EdgeDeps, request: FastifyRequest, reply: FastifyReply): McpBackend {
+  const { snapshots, sessions, cancellations } = deps;
+  const visit = visitOf(request);
+  const { key } = visit;
+  return {
+    version: VERSION,
+    listTools: async () => ({ tools: await toolsFor(deps, request) }),
+    peekTool: async (name) => toolOf(await snapshots.current(key), name),
+    callTool({ elicitation, ...call }, following) {
+      visit.following = following;
+      const makeCall = (): Promise<ToolReply> => callFor(deps, request, call);
+      return elicitation ? callWithElicitation(deps, visit, call, elicitation, makeCall) : makeCall();
+    },
+    openSession: (id, session) => sessions.open(key, id, session),
+    useSession: (id, change) => sessions.use(key, id, change),
+    endSession: (id) => sessions.end(key, id),
+    cancelRequest: (name) => cancellations.cancelRequest(key, `${key.id} ${name}`),
+    watchRequest: (name) => cancellations.watchRequest(key, `${key.id} ${name}`),
+    hangUp: () => visit.hangUp(),
+    takeSeat() {
+      const seat = deps.seats.take(key.id);
+      visit.isListening = true;
+      return seat;
+    },
+    snapshotVersion: async () => (await snapshots.current(key)).version,
+    async checkKey() {
+      visit.key = await authenticate(deps, request, reply);
+    },
+    logFault: (err) => deps.log.error({ err, requestId: request.id }, 'a stream failed'),
+  };
 }

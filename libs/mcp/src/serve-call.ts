@@ -1,0 +1,100 @@
+import { type Following, type ListedTool, type Progress, Refusal, type ToolReply } from '#libs/contracts';
+import { stringifyJson } from '#libs/json';
+import type { McpBackend, McpResponse } from './backend.js';
+import { callIn, callResultOf, type ToolCall } from './call.js';
+import { elicitationIn } from './elicitation.js';
+import { EventStream } from './events.js';
+import { acceptsEvents } from './headers.js';
+import { isRpcId, type Message, RpcError, type RpcId } from './message.js';
+import { paramHeaderFault } from './param-headers.js';
+import { type Asked, httpRefusal, respond, rpcRefusal } from './respond.js';
+
+const FAILED = new RpcError(200, 'internal_error', 'The gateway failed. Its log has the cause.');
+
+/** Answers in JSON, unless progress comes first for a client that asked for it: then in events. */
+export async function serveCall(asked: Asked, backend: McpBackend): Promise<McpResponse> {
+  const { id, era, headers, meta } = asked;
+  const elicitation = era === 'modern' ? elicitationIn(asked) : undefined;
+  const call = { ...callIn(asked, headers), elicitation };
+  const tool = await backend.peekTool(call.tool);
+  if (era === 'modern' && tool?.listedName === call.tool) await checkParamHeaders(asked, call, tool, backend);
+
+  // A modern client cancels by hanging up. A legacy one that does so may still want the effect.
+  const watch = era === 'legacy' ? backend.watchRequest(nameOf(asked.sessionId, id)) : undefined;
+  const cancelled = watch?.signal ?? backend.hangUp();
+  let stream: EventStream | undefined;
+
+  async function answer(onProgress?: Following['onProgress']): Promise<McpResponse> {
+    try {
+      const reply = await backend.callTool(call, { cancelled, onProgress }).catch(replyOfRefusal);
+      const code = reply.error?.code;
+      // A call that ran in spite of its cancellation is answered, so that the client can learn of the effect.
+      if (
+        cancelled.aborted &&
+        (code === 'cancelled' || code === 'outcome_unknown') &&
+        acceptsEvents(headers)
+      ) {
+        (stream ??= new EventStream()).end();
+        return stream.response;
+      }
+      // These two are for the client, which must get a new key or wait. The model can do neither.
+      if (!stream && reply.error && (code === 'unauthorized' || code === 'not_ready'))
+        return httpRefusal(reply.error, reply);
+      return respond(asked, callResultOf(reply, { ...call, era, outputSchema: tool?.outputSchema }), backend);
+    } finally {
+      watch?.stop();
+    }
+  }
+
+  const { progressToken } = meta;
+  if (!isRpcId(progressToken) || !acceptsEvents(headers)) return answer();
+  return new Promise((resolve, reject: (error: unknown) => void) => {
+    const onProgress = (progress: Progress): void => {
+      if (cancelled.aborted) return;
+      resolve((stream ??= new EventStream()).response);
+      stream.notify('progress', { progressToken, ...progress });
+    };
+    answer(onProgress).then(
+      (response) => {
+        stream?.end(response.body);
+        resolve(response);
+      },
+      (error: unknown) => {
+        if (stream) backend.logFault(error);
+        stream?.end(rpcRefusal(FAILED, id).body);
+        reject(error);
+      },
+    );
+  });
+}
+
+/** A legacy `notifications/cancelled`. One that names no call in flight does nothing. */
+export async function cancelCall(
+  { params }: Message,
+  sessionId: string | undefined,
+  backend: McpBackend,
+): Promise<void> {
+  if (isRpcId(params.requestId)) await backend.cancelRequest(nameOf(sessionId, params.requestId));
+}
+
+function nameOf(sessionId: string | undefined, id: RpcId): string {
+  return `${sessionId ?? ''} ${stringifyJson(id)}`;
+}
+
+async function checkParamHeaders(
+  { headers }: Asked,
+  { args }: ToolCall,
+  tool: ListedTool,
+  backend: McpBackend,
+): Promise<void> {
+  const fault = paramHeaderFault(tool, args, headers);
+  if (!fault) return;
+  // Only the caller's own list binds it. Otherwise the fault would give a hidden tool away.
+  const listed = [...(await backend.listTools()).tools].find(({ id }) => id === tool.id);
+  if (listed && paramHeaderFault(listed, args, headers)) throw fault;
+}
+
+function replyOfRefusal(thrown: unknown): ToolReply {
+  if (thrown instanceof Refusal) return { error: thrown.body };
+  throw thrown;
+}
