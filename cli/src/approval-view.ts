@@ -23,6 +23,7 @@ export function formatApproval(approval: ApprovalDetail): string {
     ['id', approval.id],
     ['state', approval.state],
     ['agent', approval.agent],
+    ...(approval.case ? caseRowsOf(approval.case) : []),
     ...(approval.signedIn ? [['signed in', bylineOf(approval.signedIn)]] : []),
     ['tool', approval.tool],
     ['arguments', approval.arguments ?? '(no longer kept)'],
@@ -38,4 +39,18 @@ export function formatApproval(approval: ApprovalDetail): string {
   ]);
   const rules = approval.rules.map(({ policy, text }) => `Held by ${policy}:\n${text ?? ''}`);
   return [facts, ...rules].join('\n\n');
+}
+
+function caseRowsOf({
+  id,
+  definition,
+  binding,
+  openedBy,
+  scope,
+}: NonNullable<ApprovalView['case']>): string[][] {
+  return [
+    ['case', `${id} (${definition}), opened by ${openedBy}`],
+    ['binding', binding],
+    ['scope', scope],
+  ];
 }

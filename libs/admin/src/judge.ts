@@ -19,7 +19,9 @@ export function judge(
     const message = `This request is for ${approvers.join(' and ')} to decide, and ${person.name} is in no such group.`;
     throw new Refusal('forbidden', message);
   }
-  const [doubt] = owners.flatMap((owner) => doubtAbout(person, owner, request.agent) ?? []);
+  const [doubt] = owners.flatMap(
+    (owner) => doubtAbout(person, owner, request.case?.openedBy ?? request.agent) ?? [],
+  );
   if (decision === 'approved' && doubt) throw new Refusal('forbidden', doubt);
   if (state !== 'pending') throw new Refusal('conflict', closedBecause(request), { state });
 

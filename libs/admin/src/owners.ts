@@ -1,16 +1,25 @@
-import { accountIdOf, type ApprovalRequest, partsOfName, type Person, UNLISTED } from '#libs/contracts';
+import {
+  accountIdOf,
+  type ApprovalRequest,
+  partsOfName,
+  type Person,
+  sponsorOf,
+  UNLISTED,
+} from '#libs/contracts';
 import { agentOf } from '#libs/route';
 import type { Roster } from './people.js';
 
 export type Someone = Pick<Person, 'name' | 'accountId'>;
 
-/** The agent's owner, when it asked and now, and whoever can sign in as it. */
+/** The agent's owner, when it asked and now, and whoever can sign in as it. For a worker, those of its case's opener. */
 export function ownersOf(request: ApprovalRequest, roster: Roster): Someone[] {
-  const { owner, subjects = [] } = agentOf(roster, request.agent) ?? {};
+  const { owner, subjects = [] } = agentOf(roster, sponsorOf(request)) ?? {};
   const { issuer = '' } = roster.signIn ?? {};
+  const { signedIn } = request.work?.opener ?? {};
+  const accounts = [...subjects.map((subject) => ({ issuer, subject })), ...(signedIn ? [signedIn] : [])];
   return [
     ...[request.owner, owner].flatMap((name) => (name ? ownerNamed(name, roster.people) : [])),
-    ...subjects.map((subject) => ({ name: `oidc:${subject}`, accountId: accountIdOf({ issuer, subject }) })),
+    ...accounts.map((each) => ({ name: `oidc:${each.subject}`, accountId: accountIdOf(each) })),
   ];
 }
 

@@ -3,6 +3,7 @@ import {
   type Allowance,
   type Approvals,
   type CallMessage,
+  claimantOf,
   type Decision,
   endingWithout,
   type ErrorBody,
@@ -86,7 +87,7 @@ async function tryToAdmit(asked: Bid): Promise<Tried> {
       return refuse(
         bid,
         decision,
-        conflictOf(decision, granted.agent === call.agent ? granted.of : undefined),
+        conflictOf(decision, granted.agent === claimantOf(call) ? granted.of : undefined),
       );
     case 'refused':
       return refuse(bid, decision, granted.error);
@@ -99,7 +100,7 @@ async function tryToAdmit(asked: Bid): Promise<Tried> {
   }
 }
 
-/** `first` is left out where the receipt is another agent's. */
+/** `first` is left out where the receipt is another agent's, or another case's. */
 function conflictOf({ dedupe }: Allowance, first: Id<'rcpt'> | undefined): ErrorBody {
   if (!dedupe) {
     return errorBody(

@@ -13,7 +13,7 @@ import {
 import { isWatched } from '#libs/effects';
 import type { JsonObject } from '#libs/json';
 import { buildRequest, UnsendableArguments } from '#libs/openapi';
-import { agentOf, connectionOf, toolOf } from '#libs/route';
+import { actingAgentOf, connectionOf, toolOf } from '#libs/route';
 import { type Share, sharesOf } from './limits.js';
 import { bindingsOf, type CallBindings, digestOf, keyOf, Unmeasurable } from './measure.js';
 
@@ -38,7 +38,7 @@ export type Ruling = Cleared | { kind: 'refused'; decision: Decision; args: Json
 /** Policy's checks, in order. What it allows is then claimed and enqueued by one script. */
 export async function decide(
   snapshot: Snapshot,
-  call: Pick<Call, 'agent' | 'keyEnv' | 'tool' | 'idempotencyDigest'>,
+  call: Pick<Call, 'agent' | 'work' | 'keyEnv' | 'tool' | 'idempotencyDigest'>,
   given: JsonObject,
   takeRate: (requestsPerMinute: number) => Promise<number>,
 ): Promise<Ruling> {
@@ -52,7 +52,7 @@ export async function decide(
   });
 
   // 1. Resolve. The workspace may have changed since edge let the key in.
-  const agent = agentOf(snapshot, call.agent);
+  const agent = actingAgentOf(snapshot, call);
   if (!agent || call.keyEnv !== snapshot.env) {
     return refused(
       basis,
@@ -103,7 +103,7 @@ export async function decide(
   // 6. What the call would claim, and add to running totals.
   let allowed: Allowed;
   try {
-    const bindings = bindingsOf(agent, args);
+    const bindings = bindingsOf(agent.opener ?? agent, args);
     const dedupe = call.idempotencyDigest === undefined ? dedupeOf(tool, bindings) : undefined;
     allowed = {
       kind: 'allowed',

@@ -1,12 +1,11 @@
-import type { Snapshot } from '#libs/contracts';
+import type { Actor, Snapshot } from '#libs/contracts';
 import type { JsonObject } from '#libs/json';
 import { decide, type Ruling } from './decide.js';
 
 /** What a workspace's files make of a call, apart from anything that depends on earlier calls. */
 export type Disposition = 'allow' | 'hold' | 'deny' | 'hidden' | 'invalid';
 
-export interface ImaginedCall {
-  agent: string;
+export interface ImaginedCall extends Actor {
   tool: string;
   args: JsonObject;
   /** It has an idempotency key, so `dedupe` does not apply. */
@@ -27,9 +26,9 @@ export function dispositionOfCode(errorCode: string): Disposition | undefined {
 /** Puts a call through the policy service's own steps, with no rate limit. To an agent that does not exist, all is hidden. */
 export async function dryRun(
   snapshot: Snapshot,
-  { agent, tool, args, keyed }: ImaginedCall,
+  { agent, work, tool, args, keyed }: ImaginedCall,
 ): Promise<{ disposition: Disposition; ruling: Ruling }> {
-  const call = { agent, tool, keyEnv: snapshot.env, idempotencyDigest: keyed ? 'any' : undefined };
+  const call = { agent, work, tool, keyEnv: snapshot.env, idempotencyDigest: keyed ? 'any' : undefined };
   const ruling = await decide(snapshot, call, args, () => Promise.resolve(0));
   if (ruling.kind === 'refused')
     return { ruling, disposition: dispositionOfCode(ruling.error.code) ?? 'hidden' };

@@ -8,6 +8,7 @@ import {
   type Approvals,
   type CallMessage,
   type Claim,
+  claimantOf,
   type Ending,
   endingWithout,
   type ErrorBody,
@@ -15,11 +16,12 @@ import {
   type Home,
   newId,
   type NewRequest,
+  requesterOf,
   type Ring,
   type Snapshot,
 } from '#libs/contracts';
 import type { JsonObject } from '#libs/json';
-import { agentOf, toolOf } from '#libs/route';
+import { actingAgentOf, toolOf } from '#libs/route';
 import type { Cleared, Held } from './decide.js';
 import { chargeOf, limitExceeded } from './limits.js';
 import { digestOf } from './measure.js';
@@ -50,7 +52,7 @@ export type Granted =
 /** Claims, spends and reserves, all or nothing. A call that lacks an approval is held instead. */
 export async function grant(bid: Bid, ruling: Cleared): Promise<Granted> {
   if (ruling.kind === 'allowed') return permit(bid, ruling, ruling.decision, []);
-  const fingerprint = fingerprintOf(bid, ruling.decision);
+  const fingerprint = fingerprintOf(requesterOf(bid.call), bid, ruling.decision);
   const read = await bid.approvals.ofCall(bid.home, fingerprint);
   const standing = standingOf(ruling.rules, read.approvals);
   switch (standing.kind) {
@@ -81,7 +83,8 @@ export async function grant(bid: Bid, ruling: Cleared): Promise<Granted> {
         id: newId('apr'),
         heldReceiptId: call.receiptId,
         agent: call.agent,
-        owner: agentOf(snapshot, call.agent)?.owner,
+        work: call.work,
+        owner: actingAgentOf(snapshot, call)?.owner,
         tool: ruling.decision.tool.id,
         rules: standing.rules,
         expiresAt: read.now + (snapshot.approvalLifetimeMs ?? APPROVAL_LIFETIME_MS),
@@ -101,7 +104,7 @@ async function permit(
   const { call, ring, snapshot } = bid;
   const charges = shares.map((share) => chargeOf(share, bid.now));
   const priceMicroUsd = toolOf(snapshot, allowance.tool.id)?.priceMicroUsd;
-  const agent = agentOf(snapshot, call.agent);
+  const agent = actingAgentOf(snapshot, call);
   const budgets = agent ? budgetsOf(snapshot, agent) : {};
   const decision = {
     ...allowance,
@@ -161,9 +164,9 @@ function withinQuota(
 
 function claimOf(bid: Bid, decision: Allowance): Claim | undefined {
   if (bid.call.idempotencyDigest === undefined && !decision.dedupe) return undefined;
-  return { fingerprint: fingerprintOf(bid, decision), quota: bid.claimQuota };
+  return { fingerprint: fingerprintOf(claimantOf(bid.call), bid, decision), quota: bid.claimQuota };
 }
 
-function fingerprintOf({ call, args }: Bid, { tool }: Allowance): string {
-  return digestOf([call.agent, tool.id, args]);
+function fingerprintOf(whose: string, { args }: Bid, { tool }: Allowance): string {
+  return digestOf([whose, tool.id, args]);
 }

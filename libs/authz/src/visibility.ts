@@ -43,7 +43,8 @@ function meetsCondition(snapshot: Snapshot, { name, groups, visibleWhen }: Agent
 
 const visibleIn = oncePer((snapshot: Snapshot) =>
   oncePer((agent: Agent): ReadonlySet<Tool> => {
-    const listed = snapshot.tools.filter(({ id }) => agent.tools.some((glob) => matchesGlob(glob, id)));
+    const reach = agent.opener ? [...visibleTools(snapshot, agent.opener)] : snapshot.tools;
+    const listed = reach.filter(({ id }) => agent.tools.some((glob) => matchesGlob(glob, id)));
     return new Set(listed.filter((tool) => meetsCondition(snapshot, agent, tool)));
   }),
 );
@@ -54,6 +55,7 @@ export function visibleTools(snapshot: Snapshot, agent: Agent): ReadonlySet<Tool
 }
 
 /** An agent with no `models` sees none. */
-export function isModelVisible({ models = [] }: Agent, modelName: string): boolean {
+export function isModelVisible({ models = [], opener }: Agent, modelName: string): boolean {
+  if (opener && !isModelVisible(opener, modelName)) return false;
   return models.some((glob) => matchesGlob(glob, modelName));
 }

@@ -27,6 +27,8 @@ export interface ApprovalView {
   id: Id<'apr'>;
   state: ApprovalState;
   agent: string;
+  /** Where a worker asked. `scope` is JSON text. */
+  case?: { id: string; definition: string; binding: string; scope: string; openedBy: string };
   tool: string;
   heldReceiptId: Id<'rcpt'>;
   /** The groups that must approve, and those of them that still have to. */

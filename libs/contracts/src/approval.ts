@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ApprovalRule } from './approval-rule.js';
 import { idSchema, Name } from './ids.js';
+import { Work } from './work.js';
 
 /** Names an approval, and the held call that asked for it. */
 export const ApprovalLink = z.looseObject({ id: idSchema('apr'), heldReceiptId: idSchema('rcpt') });
@@ -11,7 +12,8 @@ export const ApprovalRequest = z.looseObject({
   format: z.literal(1),
   ...ApprovalLink.shape,
   agent: Name,
-  /** The agent's owner when it asked. */
+  work: Work.optional(),
+  /** The owner of the agent, or of the case's opener, when it asked. */
   owner: Name.optional(),
   tool: z.string(),
   rules: z.array(ApprovalRule),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { idSchema, Name } from './ids.js';
+import { CaseId } from './work.js';
 
 // Delayed work, kept by BullMQ. Like wire messages, jobs change only by addition.
 
@@ -21,7 +22,9 @@ export const Errand = z.looseObject({
   /** The call's own snapshot and key, which a resend must still be good under. */
   snapshotVersion: z.int(),
   keyId: z.string(),
-  /** Who made the call. Its credential is the one to use. */
+  /** Where the key is a worker's token. */
+  caseId: CaseId.optional(),
+  /** Who made the call, or opened its case. Its credential is the one to use. */
   agent: Name.optional(),
   notAfter: z.int(),
 });

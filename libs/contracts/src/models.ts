@@ -4,6 +4,7 @@ import { idSchema, Name } from './ids.js';
 import { Env } from './keys.js';
 import { type Ceilings, type Dialect, ModelEndpoint, RequestSize } from './model-request.js';
 import type { Price } from './money.js';
+import { Work } from './work.js';
 
 export interface Provider {
   name: string;
@@ -38,6 +39,7 @@ const attempt = {
   workspace: Name,
   agent: Name,
   keyId: idSchema('key'),
+  work: Work.optional(),
   endpoint: ModelEndpoint,
   /** As the caller named it. */
   model: z.string(),

@@ -5,6 +5,7 @@ import type { Evidence, Resolution } from './effect.js';
 import { idSchema } from './ids.js';
 import type { SignedIn } from './sign-in.js';
 import { type Tier, Trust } from './trust.js';
+import type { CaseMark } from './work.js';
 
 export const Outcome = z.enum(['succeeded', 'failed', 'unknown', 'not_sent', 'denied', 'held']);
 export type Outcome = z.infer<typeof Outcome>;
@@ -22,8 +23,10 @@ export const ReceiptSummary = z.object({
 export type ReceiptSummary = z.infer<typeof ReceiptSummary>;
 
 /** Who asked for what, and what policy made of it. */
-export interface CallFacts {
+export interface CallFacts extends CaseMark {
   agent: string;
+  /** The agent that opened a worker's case. */
+  openedBy?: string;
   keyId: string;
   /** Whose access token made the call, or got its key. */
   signedIn?: SignedIn;

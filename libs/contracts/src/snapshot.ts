@@ -7,6 +7,7 @@ import type { Recipient } from './notices.js';
 import type { GraphqlOperation, ResponseView, Withheld } from './overlay.js';
 import type { SignIn } from './sign-in.js';
 import type { Tier } from './trust.js';
+import type { Work } from './work.js';
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -150,6 +151,9 @@ export interface Agent {
   subjects?: string[];
   /** Never stored: its template, where that sees the same tools, so that they are listed once for all. */
   seesAs?: Agent;
+  /** Never stored, and only on a case's worker, which may do nothing that `opener` may not. */
+  opener?: Agent;
+  work?: Work;
 }
 
 /** Gives one agent to each person in any of `members`, which are groups at the issuer. */

@@ -4,13 +4,14 @@ import { type Id, idSchema, Name } from './ids.js';
 import type { ModelCallMessage, ModelPermit } from './models.js';
 import { TokenUsage } from './money.js';
 import { Outcome } from './receipt.js';
+import { type Actor, CaseMark } from './work.js';
 
 /** Every charge counts against all three. */
 export const BUDGET_SCOPES = ['workspace', 'agent', 'key'] as const;
 export type BudgetScope = (typeof BUDGET_SCOPES)[number];
 
-/** Micro-USD for a calendar month, in UTC. */
-export type Budgets = Partial<Record<BudgetScope, number>>;
+/** Micro-USD for a calendar month, in UTC. That of a case's `binding` is for its whole life. */
+export type Budgets = Partial<Record<BudgetScope | 'binding', number>>;
 
 export interface Standing {
   spentMicroUsd: number;
@@ -19,7 +20,7 @@ export interface Standing {
 
 export interface OverBudget extends Standing {
   kind: 'over_budget';
-  scope: BudgetScope;
+  scope: keyof Budgets;
 }
 
 /** What one account spent in one month. */
@@ -60,8 +61,10 @@ export const SettlementMessage = z.looseObject({
   traceparent: z.string().optional(),
   id: z.string(),
   workspace: Name,
+  /** With `keyId`, who pays. */
   agent: Name,
   keyId: idSchema('key'),
+  ...CaseMark.shape,
   kind: z.enum(['model', 'tool']),
   name: z.string(),
   at: z.int(),
@@ -112,7 +115,7 @@ export interface Reservations {
     snapshotVersion?: number,
   ): Promise<'denied' | 'moved_on' | 'stale_snapshot'>;
   /** Gives back a reservation that has not started. */
-  release(call: ReservationId & { agent: string }): Promise<void>;
+  release(call: ReservationId & Actor): Promise<void>;
   /** Gives the permit to the first `holder` that asks, and to no other. */
   start(id: ReservationId, holder: Id<'att'>, leaseMs: number): Promise<ModelPermit | 'revoked' | 'unusable'>;
   renew(ids: ReservationId[], leaseMs: number): Promise<void>;

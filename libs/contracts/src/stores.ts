@@ -68,9 +68,10 @@ export interface Ring {
   report(message: Exclude<OutcomeMessage, { kind: 'intent' | 'outcome' | 'replay' }>): Promise<void>;
   /** Answers the caller, settles the claim and the totals, and wakes any twins. Only for a committed receipt. */
   complete(outcome: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<void>;
-  /** To `asker`, another agent's call is `done`, like one that never was. */
+  /** To `asker`, which is a `claimantOf`, another's call is `done`, like one that never was. */
   stateOf(call: { workspace: string; receiptId: Id<'rcpt'> }, asker?: string): Promise<CallState>;
-  isRevoked(key: { workspace: string; keyId: string }): Promise<boolean>;
+  /** With a `caseId` the key is a worker's token, and one that has expired counts too. */
+  isRevoked(key: { workspace: string; keyId: string; caseId?: string }): Promise<boolean>;
 }
 
 export interface Approvals {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Name } from './ids.js';
+import type { CaseMark } from './work.js';
 
 export const NO_USAGE = {
   calls: 0,
@@ -17,8 +18,8 @@ export const NO_USAGE = {
 };
 export type UsageCounts = typeof NO_USAGE;
 
-/** One agent's use of one tool or model on one UTC day. */
-export interface UsageTotal extends UsageCounts {
+/** One agent's use of one tool or model on one UTC day, or the part of it that one binding of one case made. */
+export interface UsageTotal extends UsageCounts, CaseMark {
   workspace: string;
   day: string;
   agent: string;

@@ -10,6 +10,7 @@ import { Outcome, ReceiptSummary } from './receipt.js';
 import { SignedIn } from './sign-in.js';
 import { DroppedUsage } from './usage.js';
 import { Tier, Trust } from './trust.js';
+import { CaseMark, Work } from './work.js';
 
 // Messages change only by addition. Every object is loose, so that a field from a newer replica
 // passes through an older one. Times are milliseconds since the epoch.
@@ -41,6 +42,7 @@ const call = {
   keyEnv: Env,
   keyExpiresAt: z.int().optional(),
   signedIn: SignedIn.optional(),
+  work: Work.optional(),
   /** As the caller named it. */
   tool: z.string(),
   /** JSON text, so that numbers keep their digits. */
@@ -169,6 +171,7 @@ export const OutcomeMessage = z.discriminatedUnion('kind', [
     kind: z.literal('approval'),
     workspace: Name,
     receiptId: idSchema('rcpt'),
+    /** Whose quota the request counts against. */
     agent: Name,
     ordinal: z.int(),
     decided: ApprovalDecision,
@@ -236,7 +239,9 @@ export type QueryMessage = z.infer<typeof QueryMessage>;
 export const UsageEvent = z.looseObject({
   kind: z.literal('tool'),
   workspace: Name,
+  /** For a worker's call, its case's opener. */
   agent: Name,
+  ...CaseMark.shape,
   name: z.string(),
   outcome: Outcome,
   at: z.int(),

@@ -1,6 +1,6 @@
-import { randomInt, randomUUID } from 'node:crypto';
+import { hash, randomInt, randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { idSchema, Name } from './ids.js';
+import { type Id, idSchema, Name } from './ids.js';
 import { SignedIn } from './sign-in.js';
 
 /** Where a case's worker presents its token. It may send it as a bearer token instead. */
@@ -51,3 +51,46 @@ export const Work = z.looseObject({
   budgetMicroUsd: z.int().nonnegative().optional(),
 });
 export type Work = z.infer<typeof Work>;
+
+/** Marks a receipt, a settlement or a usage event as a worker's. */
+export const CaseMark = z.object({ caseId: CaseId, binding: Name }).partial();
+export type CaseMark = z.infer<typeof CaseMark>;
+
+/** Whoever makes a call: an agent, or a worker under its own name. */
+export interface Actor {
+  agent: string;
+  work?: Work;
+}
+
+/** As much of a token's `work` as its calls carry. */
+export function callWorkOf({ work }: Actor): Work | undefined {
+  if (!work) return undefined;
+  const { caseId, definition, binding, scope, opener, tools, models, budgetMicroUsd } = work;
+  return { caseId, definition, binding, scope, opener, tools, models, budgetMicroUsd };
+}
+
+export function caseMarkOf({ work }: Pick<Actor, 'work'>): CaseMark | undefined {
+  return work && { caseId: work.caseId, binding: work.binding };
+}
+
+/** The agent whose rates, totals and vendor credentials a call uses: for a worker, its case's opener. */
+export function sponsorOf({ agent, work }: Actor): string {
+  return work?.opener.agent ?? agent;
+}
+
+/** The agent and key that a call is charged to. Cases that no key opened count as one key of their opener's. */
+export function payerOf(call: Actor & { keyId: Id<'key'> }): { agent: string; keyId: Id<'key'> } {
+  const agent = sponsorOf(call);
+  if (!call.work) return { agent, keyId: call.keyId };
+  return { agent, keyId: call.work.opener.keyId ?? `key_${hash('sha256', agent).slice(0, 32)}` };
+}
+
+/** Whose a call and its idempotency key are: one agent's, on one case or on none. */
+export function claimantOf({ agent, work }: Actor): string {
+  return work ? `${agent}@${work.caseId}` : agent;
+}
+
+/** Whose an approval is. A worker's is its binding's, so it outlasts the token and the name that asked. */
+export function requesterOf({ agent, work }: Actor): string {
+  return work ? `${work.binding}#${work.caseId}` : agent;
+}

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { untilReady } from '#libs/async';
 import {
+  caseMarkOf,
   type Connection,
   type EndCondition,
   type Ended,
@@ -14,6 +15,7 @@ import {
   NotReady,
   type PermitMessage,
   type Ring,
+  sponsorOf,
 } from '#libs/contracts';
 import { NoCredential, openCredential } from '#libs/credentials';
 import type { Breaker } from '#libs/egress';
@@ -92,7 +94,11 @@ async function sendThrough(breaker: Breaker, job: Job): Promise<void> {
 
 async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): Promise<Health> {
   const { deps, ring, permit, connection, signal } = job;
-  const credential = await openCredential(deps, connection, { home: job.home, agent: permit.agent, signal });
+  const credential = await openCredential(deps, connection, {
+    home: job.home,
+    agent: sponsorOf(permit),
+    signal,
+  });
   if (credential instanceof NoCredential) {
     await close(ring, permit, credential.body);
     return 'neither';
@@ -134,11 +140,12 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     const isAnswer = ending.vendorStatus !== undefined || ending.result !== undefined;
     if (ended.kind === 'elsewhere' && isAnswer) await ring.report({ ...permit, kind: 'late_answer', ending });
   }, signal);
-  const { workspace, agent, decision } = permit;
+  const { workspace, decision } = permit;
   deps.record(job.home.partition, {
     kind: 'tool',
     workspace,
-    agent,
+    agent: sponsorOf(permit),
+    ...caseMarkOf(permit),
     name: decision.tool.id,
     outcome: ending.outcome,
     at: sentAt,

@@ -1,4 +1,4 @@
-import { type Approval, type ApprovalState, approversOf, isId, Refusal } from '#libs/contracts';
+import { type Approval, type ApprovalState, approversOf, isId, Refusal, requesterOf } from '#libs/contracts';
 import { type Asker, inquire, type InquiryDeps } from './inquiry.js';
 
 /** What an agent may know of an approval that it asked for. */
@@ -61,7 +61,7 @@ export async function ownApproval(
   if (!isId('apr', id)) return undefined;
   const look = async (): Promise<Approval | undefined> => {
     const approval = await deps.approvals.find(asker.key, id);
-    return approval?.request.agent === asker.key.agent ? approval : undefined;
+    return approval && requesterOf(approval.request) === requesterOf(asker.key) ? approval : undefined;
   };
   return inquire(deps, asker, waitMs, look, (approval) => approval?.state !== 'pending');
 }

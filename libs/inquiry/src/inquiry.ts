@@ -21,9 +21,11 @@ export async function inquire<T>(
   isSettled: (seen: T) => boolean,
 ): Promise<T> {
   const seen = await deps.waits.until(asker, waitMs, look, isSettled);
-  const { workspace, partition, id: keyId, expiresAt = Infinity } = asker.key;
-  if (expiresAt <= Date.now()) throw new Refusal('unauthorized', 'This key or access token has expired.');
-  if (waitMs > 0 && (await deps.ringOf(partition).isRevoked({ workspace, keyId })))
+  const { workspace, partition, id: keyId, expiresAt = Infinity, work } = asker.key;
+  // A worker's token may have been renewed meanwhile.
+  if (!work && expiresAt <= Date.now())
+    throw new Refusal('unauthorized', 'This key or access token has expired.');
+  if (waitMs > 0 && (await deps.ringOf(partition).isRevoked({ workspace, keyId, caseId: work?.caseId })))
     throw new Refusal('unauthorized', 'This key is unknown or revoked.');
   return seen;
 }

@@ -1,4 +1,12 @@
-import { type Id, isId, type KeyRecord, type Outcome, type Receipt, Refusal } from '#libs/contracts';
+import {
+  claimantOf,
+  type Id,
+  isId,
+  type KeyRecord,
+  type Outcome,
+  type Receipt,
+  Refusal,
+} from '#libs/contracts';
 import { type Asker, inquire, type InquiryDeps } from './inquiry.js';
 
 /** An agent's own receipt, once it is no longer `pending` or as it stands after `waitMs`. */
@@ -26,14 +34,21 @@ function isSettled(seen: Receipt | 'in_flight' | undefined): boolean {
 
 async function lookFor(
   { ringOf, replies }: InquiryDeps,
-  { workspace, partition, agent }: KeyRecord,
+  key: KeyRecord,
   receiptId: Id<'rcpt'>,
 ): Promise<Receipt | 'in_flight' | undefined> {
+  const { workspace, partition } = key;
   // The state first: a call is `done` only once its receipt is committed, so it cannot slip between the two.
-  const state = await ringOf(partition).stateOf({ workspace, receiptId }, agent);
+  const state = await ringOf(partition).stateOf({ workspace, receiptId }, claimantOf(key));
   const receipt = await replies.ask<Receipt>(partition, { v: 1, kind: 'receipt', workspace, receiptId });
-  if (receipt?.agent === agent) return receipt;
+  if (receipt && isOwn(receipt, key)) return receipt;
   return state === 'done' ? undefined : 'in_flight';
+}
+
+/** A worker also has those of its binding's earlier dispatches, so that it can learn what they did. */
+function isOwn(receipt: Receipt, { agent, work }: KeyRecord): boolean {
+  if (receipt.caseId !== work?.caseId) return false;
+  return receipt.agent === agent || (work !== undefined && receipt.binding === work.binding);
 }
 
 const AFTER_OUTCOME: Record<Outcome, string> = {

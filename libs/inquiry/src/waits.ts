@@ -1,5 +1,5 @@
 import { pause } from '#libs/async';
-import { type Home, Refusal } from '#libs/contracts';
+import { type Actor, type Home, Refusal, sponsorOf } from '#libs/contracts';
 
 /** Under the minute after which MCP clients and most proxies give up. */
 export const WAIT_MS_MAX = 50_000;
@@ -24,7 +24,7 @@ export function waitMsOf(written: unknown = '0'): number {
 }
 
 export interface Waiter {
-  key: Home & { agent: string };
+  key: Home & Actor;
   /** A signal that aborts when the caller hangs up. */
   hangUp(): AbortSignal;
 }
@@ -73,7 +73,7 @@ export class Waits {
   }
 
   private enter(waiter: Waiter): { signal: AbortSignal; leave: () => void } {
-    const agent = `${waiter.key.workspace}/${waiter.key.agent}`;
+    const agent = `${waiter.key.workspace}/${sponsorOf(waiter.key)}`;
     const more = { retryAfterMs: 1000 };
     if ((this.countByAgent.get(agent) ?? 0) >= this.countMax * AGENT_SHARE)
       throw new Refusal(

@@ -4,6 +4,7 @@ import type { KeyResolver } from '#libs/auth';
 import {
   type Agent,
   type CallMessage,
+  callWorkOf,
   type Cancellations,
   type Enqueued,
   errorBody,
@@ -22,7 +23,7 @@ import {
   TOOL_ID_LENGTH_MAX,
 } from '#libs/contracts';
 import { type JsonObject, stringifyJson } from '#libs/json';
-import { agentOf, isStillTrusted } from '#libs/route';
+import { actingAgentOf, isStillTrusted } from '#libs/route';
 import { cancellable, progressReader } from './following.js';
 
 const ENQUEUE_TRIES_MAX = 20;
@@ -101,12 +102,14 @@ export async function submitCall(
 }
 
 function agentFor(key: KeyRecord, snapshot: Snapshot): Agent | undefined {
-  return key.env === snapshot.env && isStillTrusted(key, snapshot) ? agentOf(snapshot, key.agent) : undefined;
+  return key.env === snapshot.env && isStillTrusted(key, snapshot) ? actingAgentOf(snapshot, key) : undefined;
 }
 
 function requireAgent(key: KeyRecord, snapshot: Snapshot): Agent {
   const agent = agentFor(key, snapshot);
   if (agent) return agent;
+  if (key.work && key.env === snapshot.env)
+    throw new Refusal('unauthorized', 'Whoever opened this case no longer has that place in the workspace.');
   if (!isStillTrusted(key, snapshot))
     throw new Refusal('unauthorized', `This sign-in no longer acts as agent ${key.agent}.`);
   const cause =
@@ -142,6 +145,7 @@ function callOf(
     keyEnv: key.env,
     keyExpiresAt: key.expiresAt,
     signedIn: key.signedIn,
+    work: callWorkOf(key),
     tool,
     arguments: stringifyJson(args),
     idempotencyDigest: idempotencyKey && createHash('sha256').update(idempotencyKey).digest('hex'),

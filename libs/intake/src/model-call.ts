@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Dispatcher } from 'undici';
 import {
+  callWorkOf,
   type Dialect,
   type ErrorBody,
   type ErrorCode,
@@ -87,6 +88,7 @@ function callOf(deps: ModelIntakeDeps, { key, traceparent, endpoint, body }: Mod
     workspace: key.workspace,
     agent: key.agent,
     keyId: key.id,
+    work: callWorkOf(key),
     keyEnv: key.env,
     keyExpiresAt: key.expiresAt,
     endpoint,

@@ -8,7 +8,7 @@ import {
   type Snapshot,
   type Snapshots,
 } from '#libs/contracts';
-import { agentOf, modelOf } from '#libs/route';
+import { actingAgentOf, modelOf } from '#libs/route';
 import { decide } from './decide.js';
 
 const SNAPSHOT_TRIES_MAX = 3;
@@ -49,7 +49,7 @@ async function reserveFirst(
   call: ModelCallMessage,
   leaseMs: number,
 ): Promise<Result | 'stale_snapshot' | ErrorBody> {
-  const agent = agentOf(snapshot, call.agent);
+  const agent = actingAgentOf(snapshot, call);
   if (!agent || call.keyEnv !== snapshot.env)
     return errorBody('unauthorized', 'This key no longer belongs to an agent of this workspace.');
   const fallbacks = modelOf(snapshot, call.model)?.entry.fallbacks ?? [];

@@ -19,6 +19,7 @@ import {
   type Reservations,
   type SealedSecrets,
   type Snapshots,
+  sponsorOf,
 } from '#libs/contracts';
 import { secretOf } from '#libs/credentials';
 import type { Egress } from '#libs/egress';
@@ -176,7 +177,7 @@ async function keyOf(
 ): Promise<Plaintext | undefined> {
   if (name === undefined) return undefined;
   try {
-    return (await secretOf(deps, { home, agent: permit.agent }, name)).secret;
+    return (await secretOf(deps, { home, agent: sponsorOf(permit) }, name)).secret;
   } catch (error) {
     if (!(error instanceof UnwrapError)) throw error;
     throw new Refusal(

@@ -60,11 +60,11 @@ export function approvalIn({ type, data }: Notice): ApprovalNews | undefined {
 }
 
 function eventOf(
-  { id, agent, tool, approvers, requestedAt }: ApprovalNews,
+  { id, agent, case: onCase, tool, approvers, requestedAt }: ApprovalNews,
   message: OutcomeMessage,
 ): Pick<Notice, 'id' | 'type' | 'at' | 'text'> {
   if (message.kind !== 'approval') {
-    const text = `Agent ${agent} asks ${approvers.join(' and ')} to approve a call to ${tool}.`;
+    const text = `Agent ${agent} asks ${approvers.join(' and ')} to approve a call to ${tool}${onCase ? `, on case ${onCase.id}` : ''}.`;
     return { id: `${id}_0`, type: 'approval.requested', at: requestedAt, text };
   }
   const { decision, groups, at } = message.decided;

@@ -30,6 +30,7 @@ export function approvalMessage(news: ApprovalNews) {
     ...headline,
     blocks: [
       ...headline.blocks,
+      ...(news.case ? [paragraph(caseLineOf(news.case))] : []),
       shown
         ? preformatted(shown)
         : paragraph(`The arguments cannot be shown here. Run: counterfoil approvals show ${id}`),
@@ -41,6 +42,11 @@ export function approvalMessage(news: ApprovalNews) {
       ...(state === 'pending' ? [{ type: 'actions' as const, elements: buttons }] : []),
     ],
   };
+}
+
+function caseLineOf({ id, definition, binding, openedBy, scope }: NonNullable<ApprovalNews['case']>): string {
+  const shown = shownArguments(scope) ?? 'too long to show here';
+  return `For ${binding} of case ${id} (${definition}), opened by ${openedBy}. Its scope is ${shown}`;
 }
 
 function standingOf({ state, waitingFor }: ApprovalNews): string {

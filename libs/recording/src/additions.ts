@@ -2,6 +2,7 @@ import {
   type Call,
   type CallEntry,
   type CallFacts,
+  caseMarkOf,
   claimWindowMs,
   type Decision,
   type Ending,
@@ -90,6 +91,8 @@ function headOf<K extends CallEntry['kind']>({ receiptId, workspace }: Call, kin
 function callFactsOf(call: Call, decision: Decision | undefined, argumentsDigest: string): CallFacts {
   return {
     agent: call.agent,
+    ...caseMarkOf(call),
+    openedBy: call.work?.opener.agent,
     keyId: call.keyId,
     signedIn: call.signedIn,
     requestId: call.requestId,

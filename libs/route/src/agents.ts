@@ -47,7 +47,10 @@ export function agentOfBearer(roster: Roster, signedIn: SignedIn, groups: string
 }
 
 /** A key from a login lasts no longer than the issuer, or the place in `subjects`, that gave it. */
-export function isStillTrusted({ signedIn, agent }: KeyRecord, workspace: CompiledWorkspace): boolean {
+export function isStillTrusted(
+  { signedIn, agent }: Pick<KeyRecord, 'signedIn' | 'agent'>,
+  workspace: CompiledWorkspace,
+): boolean {
   if (!signedIn) return true;
   const { named, bySubject } = indexOf(workspace);
   const isListed = !named.has(agent) || bySubject.get(signedIn.subject)?.name === agent;

@@ -3,10 +3,11 @@ import {
   type ApprovalDecision,
   ApprovalRequest,
   type ApprovalState,
-  approversOf,
   type ApprovalView,
+  approversOf,
   type Id,
   type OutcomeOf,
+  sponsorOf,
 } from '#libs/contracts';
 import type { Database } from './database.js';
 import type { Write } from './ledger-writer.js';
@@ -141,7 +142,7 @@ export class ApprovalTable {
         kind: 'approval',
         workspace,
         receiptId: record.request.heldReceiptId,
-        agent: row.agent,
+        agent: sponsorOf(record.request),
         ordinal: earlier.length,
         decided,
         state,
@@ -169,6 +170,7 @@ function recordOf(row: Selectable<Tables['approvals']>, now: number): ApprovalRe
   const request = ApprovalRequest.parse(JSON.parse(row.request));
   const decisions = JSON.parse(row.decisions) as ApprovalDecision[];
   const state = now >= row.expires_at && OPEN.some((open) => open === row.state) ? 'expired' : row.state;
+  const { work } = request;
   const approvers = approversOf(request);
   const given = decisions.flatMap(({ groups }) => groups);
   return {
@@ -178,6 +180,13 @@ function recordOf(row: Selectable<Tables['approvals']>, now: number): ApprovalRe
       id: row.id,
       state,
       agent: row.agent,
+      case: work && {
+        id: work.caseId,
+        definition: work.definition,
+        binding: work.binding,
+        scope: work.scope,
+        openedBy: sponsorOf(request),
+      },
       tool: request.tool,
       heldReceiptId: request.heldReceiptId,
       approvers,

@@ -25,16 +25,16 @@ end
 ${NOW}`;
 
 /**
- * After the opening's keys come the approvals to spend, the totals, and the budget. Each total has four
- * arguments, and the budget has the last five.
+ * After the opening's keys come the approvals to spend, the totals, and the two budgets. Each total has four
+ * arguments, and the budgets have the last six.
  */
 export const ADMIT = new Script(
   'finishes',
   `${OPENING}${BUDGET_LUA}
 local state, quota, windowMs, spending = ARGV[8], tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11])
 local function charge(index) return KEYS[6 + spending + index], unpack(ARGV, 8 + index * 4, 11 + index * 4) end
-local charges = #KEYS - 7 - spending
-local price, accounts = unpack(ARGV, #ARGV - 4)
+local charges = #KEYS - 8 - spending
+local price, accounts = unpack(ARGV, #ARGV - 5)
 
 if fingerprint ~= '' and redis.call('ZCOUNT', claims, now, '+inf') >= quota then return {'claim_quota'} end
 for index = 1, spending do
@@ -47,8 +47,8 @@ for index = 1, charges do
   local used = tonumber(redis.call('GET', total) or 0)
   if tonumber(amount) > max - used then return {'over_limit', index - 1, used} end
 end
-local budget = price ~= '' and readBudget(KEYS[#KEYS], accounts)
-local over = budget and overBudget(budget, tonumber(price), {unpack(ARGV, #ARGV - 2)})
+local budget = price ~= '' and readBudget(KEYS[#KEYS - 1], accounts)
+local over = budget and overAnyBudget(budget, KEYS[#KEYS], tonumber(price), {unpack(ARGV, #ARGV - 3)})
 if over then return over end
 
 if fingerprint ~= '' then
@@ -64,7 +64,7 @@ for index = 1, charges do
   redis.call('PEXPIREAT', total, till + ${TOTAL_KEPT_MS})
 end
 if budget then
-  moveBudget(budget, 0, tonumber(price))
+  reserveBudget(budget, KEYS[#KEYS], tonumber(price))
   redis.call('HSET', call, 'price', price, 'accounts', accounts, 'month', budget.month)
 end
 redis.call('HSET', call, 'state', state)

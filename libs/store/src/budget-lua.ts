@@ -1,6 +1,10 @@
+// Control puts a binding's spend back from SQL each time that it gives or renews a token.
+const BINDING_BUDGET_KEPT_MS = 24 * 60 * 60_000;
+
 /**
  * Lua for a workspace's budget hash. It holds one month: `spent:ACCOUNT` and `reserved:ACCOUNT`, as
  * decimal text. Lua's numbers are doubles, so no sum is let past the last integer that they hold exactly.
+ * A binding's budget is a hash of its own. For a call that has none, the workspace's key is given in its place.
  */
 export const BUDGET_LUA = `
 local EXACT_MAX = ${Number.MAX_SAFE_INTEGER}
@@ -51,8 +55,35 @@ local function moveBudget(budget, spent, reserved)
   redis.call('HSET', budget.key, unpack(pairs))
 end
 
+local function readBinding(key)
+  local spent, reserved = unpack(redis.call('HMGET', key, 'spent', 'reserved'))
+  return tonumber(spent or 0), tonumber(reserved or 0)
+end
+
+-- Takes the binding's limit, and then those of the accounts.
+local function overAnyBudget(budget, binding, amount, limits)
+  local limit = table.remove(limits, 1)
+  if limit ~= '' and amount > 0 then
+    local spent, reserved = readBinding(binding)
+    if amount > limit - spent - reserved then return {'over_budget', #limits, whole(spent), whole(reserved)} end
+  end
+  return overBudget(budget, amount, limits)
+end
+
+local function moveBinding(key, spent, reserved)
+  local wasSpent, wasReserved = readBinding(key)
+  redis.call('HSET', key, 'spent', whole(math.min(wasSpent + spent, EXACT_MAX)), 'reserved', whole(math.max(wasReserved + reserved, 0)))
+  redis.call('PEXPIRE', key, ${BINDING_BUDGET_KEPT_MS})
+end
+
+local function reserveBudget(budget, binding, amount)
+  moveBudget(budget, 0, amount)
+  if binding ~= budget.key then moveBinding(binding, 0, amount) end
+end
+
 -- Gives back a reservation and, with a settlement, charges it. Both belong to the month of the reservation.
-local function closeBudget(budget, month, reserved, charge, settlements, settlement)
+local function closeBudget(budget, binding, month, reserved, charge, settlements, settlement)
+  if binding ~= budget.key then moveBinding(binding, tonumber(charge), -reserved) end
   local head = '{"month":"' .. month .. '",'
   if budget.month == month then
     moveBudget(budget, tonumber(charge), -reserved)

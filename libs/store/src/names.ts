@@ -1,4 +1,4 @@
-import type { Home } from '#libs/contracts';
+import type { Home, Work } from '#libs/contracts';
 import type { Keyspace } from '#libs/redis';
 
 /** The keys that more than one part of the store touches. */
@@ -16,6 +16,8 @@ export const names = {
   /** Where a call stands. */
   call: (keys: Keyspace, home: Home, receiptId: string) => keys.workspace(home, `call:${receiptId}`),
   budget: (keys: Keyspace, home: Home) => keys.workspace(home, 'budget'),
+  bindingBudget: (keys: Keyspace, home: Home, { caseId, binding }: Pick<Work, 'caseId' | 'binding'>) =>
+    keys.workspace(home, `budget:${caseId}:${binding}`),
   /** An agent's calls of the last minute, to tools and models alike. */
   requestLog: (keys: Keyspace, home: Home, agent: string) => keys.workspace(home, `rate:${agent}`),
   approval: (keys: Keyspace, home: Home, id: string) => keys.workspace(home, `approval:${id}`),

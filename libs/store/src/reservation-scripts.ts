@@ -28,12 +28,12 @@ return 'queued'`,
 export const RESERVE = new Script(
   'finishes',
   `${NOW}${RATE_LUA}${BUDGET_LUA}${REPLY_LUA}
-local reservation, heads, budgetKey, leases, requestLog, tokenLog, replies = unpack(KEYS)
+local reservation, heads, budgetKey, binding, leases, requestLog, tokenLog, replies = unpack(KEYS)
 local workspace, id, version, permit, keyId, accounts, amount, tokens, requestsMax, tokensMax, leaseMs = unpack(ARGV)
 if redis.call('HGET', reservation, 'state') ~= 'asked' then return {'moved_on'} end
 if redis.call('HGET', heads, workspace) ~= version then return {'stale_snapshot'} end
 local budget = readBudget(budgetKey, accounts)
-local over = overBudget(budget, tonumber(amount), {unpack(ARGV, 12)})
+local over = overAnyBudget(budget, binding, tonumber(amount), {unpack(ARGV, 12)})
 if over then return over end
 local waitMs = requestsMax == '' and 0 or requestWait(requestLog, id, tonumber(requestsMax))
 if waitMs > 0 then return {'over_requests', waitMs} end
@@ -42,7 +42,7 @@ if waitMs > 0 then return {'over_tokens', waitMs} end
 
 if requestsMax ~= '' then takeRequest(requestLog, id) end
 local second = tokensMax == '' and '' or takeTokens(tokenLog, tokens)
-moveBudget(budget, 0, tonumber(amount))
+reserveBudget(budget, binding, tonumber(amount))
 redis.call('HSET', reservation, 'state', 'reserved', 'permit', permit, 'keyId', keyId, 'accounts', accounts,
   'month', budget.month, 'amount', amount, 'tokens', tokens, 'second', second)
 redis.call('PERSIST', reservation)
@@ -63,16 +63,23 @@ reply(replies, id, message)
 return 'denied'`,
 );
 
-// A holder whose answer was lost may ask again.
+/** In place of a key's expiry: a worker's token can be renewed, so its lease says. */
+export const AS_LEASED = 'leased';
+
+// A holder whose answer was lost may ask again. For a worker, it first gives the id of the token whose lease it needs.
 export const START = new Script(
   'finishes',
   `${NOW}
-local reservation, leases, revoked = unpack(KEYS)
+local reservation, leases, revoked, tokenLease = unpack(KEYS)
 local lease, holder, leaseMs = unpack(ARGV)
 local state, heldBy, keyId, permit, keyExpiresAt =
   unpack(redis.call('HMGET', reservation, 'state', 'holder', 'keyId', 'permit', 'keyExpiresAt'))
 if heldBy == holder then return permit end
 if state ~= 'reserved' then return 'unusable' end
+if keyExpiresAt == '${AS_LEASED}' then
+  if not tokenLease then return keyId end
+  keyExpiresAt = tonumber(redis.call('GET', tokenLease) or 0) or 0
+end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return 'revoked' end
 if now >= (tonumber(keyExpiresAt or '') or math.huge) then return 'revoked' end
 redis.call('HSET', reservation, 'state', 'started', 'holder', holder)
@@ -96,7 +103,7 @@ return redis.call('ZRANGE', KEYS[1], '-inf', now, 'BYSCORE', 'LIMIT', 0, ARGV[1]
 export const CLOSE = new Script(
   'finishes',
   `${NOW}${RATE_LUA}${BUDGET_LUA}
-local reservation, leases, budgetKey, tokenLog, settlements = unpack(KEYS)
+local reservation, leases, budgetKey, binding, tokenLog, settlements = unpack(KEYS)
 local lease, how, charge, tokensUsed, settlement = unpack(ARGV)
 local state, accounts, month, amount, tokens, second =
   unpack(redis.call('HMGET', reservation, 'state', 'accounts', 'month', 'amount', 'tokens', 'second'))
@@ -108,5 +115,5 @@ redis.call('ZREM', leases, lease)
 if not amount then return end
 if state ~= 'started' then charge, tokensUsed, settlement = 0, 0, '' end
 correctTokens(tokenLog, second, tokensUsed - tokens)
-closeBudget(readBudget(budgetKey, accounts), month, amount, charge, settlements, settlement)`,
+closeBudget(readBudget(budgetKey, accounts), binding, month, amount, charge, settlements, settlement)`,
 );

@@ -1,22 +1,27 @@
 import {
   accountsOf,
+  type Actor,
   type AgentLimits,
   type Bill,
+  caseMarkOf,
   type ErrorBody,
   type Home,
   type Id,
+  isId,
   type ModelCallMessage,
   type ModelPermit,
   type ModelReplyMessage,
+  payerOf,
   type ReservationId,
   type Reservations,
   type Reserved,
+  sponsorOf,
   totalTokensOf,
 } from '#libs/contracts';
 import type { RedisLink } from '#libs/redis';
-import { limitArgsOf, overBudgetOf } from './budgets.js';
+import { budgetKeysOf, limitArgsOf, overBudgetOf } from './budgets.js';
 import { names } from './names.js';
-import { ASK, CLOSE, LAPSED, REFUSE, RENEW, RESERVE, START } from './reservation-scripts.js';
+import { AS_LEASED, ASK, CLOSE, LAPSED, REFUSE, RENEW, RESERVE, START } from './reservation-scripts.js';
 
 const BATCH_SIZE = 500;
 
@@ -42,7 +47,7 @@ class RedisReservations implements Reservations {
         names.filled(keys, this.partition),
         names.revoked(keys, this.home(call)),
       ],
-      [JSON.stringify(call), call.keyId, waitMs, call.keyExpiresAt ?? ''],
+      [JSON.stringify(call), call.keyId, waitMs, call.work ? AS_LEASED : (call.keyExpiresAt ?? '')],
     );
   }
 
@@ -59,9 +64,9 @@ class RedisReservations implements Reservations {
       [
         this.reservation(call),
         names.heads(keys, this.partition),
-        names.budget(keys, home),
+        ...budgetKeysOf(keys, home, call),
         this.leases(),
-        names.requestLog(keys, home, call.agent),
+        names.requestLog(keys, home, sponsorOf(call)),
         this.tokenLog(call),
         keys.replies(this.partition, call.replyTo),
       ],
@@ -71,7 +76,7 @@ class RedisReservations implements Reservations {
         permit.snapshotVersion,
         JSON.stringify(permit),
         call.keyId,
-        accountsOf(call).join(' '),
+        accountsOf({ workspace: call.workspace, ...payerOf(call) }).join(' '),
         permit.reservedMicroUsd,
         permit.reservedTokens,
         limits.requestsPerMinute ?? '',
@@ -94,16 +99,20 @@ class RedisReservations implements Reservations {
     );
   }
 
-  release(call: ReservationId & { agent: string }): Promise<void> {
+  release(call: ReservationId & Actor): Promise<void> {
     return this.close(call, 'release', [0, 0, '']);
   }
 
   async start(id: ReservationId, holder: Id<'att'>, leaseMs: number): ReturnType<Reservations['start']> {
-    const answer = await this.link.eval<string>(
-      START,
-      [this.reservation(id), this.leases(), names.revoked(this.link.keys, this.home(id))],
-      [leaseOf(id), holder, leaseMs],
-    );
+    const [keys, home] = [this.link.keys, this.home(id)];
+    const start = (...more: string[]): Promise<string> =>
+      this.link.eval(
+        START,
+        [this.reservation(id), this.leases(), names.revoked(keys, home), ...more],
+        [leaseOf(id), holder, leaseMs],
+      );
+    let answer = await start();
+    if (isId('key', answer)) answer = await start(names.lease(keys, home, answer));
     return answer === 'revoked' || answer === 'unusable' ? answer : (JSON.parse(answer) as ModelPermit);
   }
 
@@ -136,7 +145,7 @@ class RedisReservations implements Reservations {
   }
 
   private async close(
-    call: ReservationId & { agent: string },
+    call: ReservationId & Actor,
     how: 'release' | 'settle' | 'expire',
     bill: [microUsd: number, tokens: number, settlement: string],
   ): Promise<void> {
@@ -146,7 +155,7 @@ class RedisReservations implements Reservations {
       [
         this.reservation(call),
         this.leases(),
-        names.budget(keys, this.home(call)),
+        ...budgetKeysOf(keys, this.home(call), call),
         this.tokenLog(call),
         keys.stream(this.partition, 'settlements'),
       ],
@@ -162,8 +171,8 @@ class RedisReservations implements Reservations {
     return this.link.keys.workspace(this.home(id), `reservation:${id.id}`);
   }
 
-  private tokenLog(call: { workspace: string; agent: string }): string {
-    return this.link.keys.workspace(this.home(call), `tokens:${call.agent}`);
+  private tokenLog(call: { workspace: string } & Actor): string {
+    return this.link.keys.workspace(this.home(call), `tokens:${sponsorOf(call)}`);
   }
 
   private leases(): string {
@@ -176,13 +185,14 @@ function leaseOf({ workspace, id }: ReservationId): string {
 }
 
 /** All of a `SettlementMessage` but what the script adds. */
-function settlementOf({ id, workspace, agent, keyId, served, decidedAt }: ModelPermit, bill: Bill): string {
+function settlementOf(permit: ModelPermit, bill: Bill): string {
+  const { id, workspace, served, decidedAt } = permit;
   return JSON.stringify({
     v: 1,
     id,
     workspace,
-    agent,
-    keyId,
+    ...payerOf(permit),
+    ...caseMarkOf(permit),
     kind: 'model',
     name: served,
     at: decidedAt,

@@ -44,7 +44,7 @@ redis.call('XADD', KEYS[2], '*', 'm', ARGV[1])`,
 export const FENCE = new Script(
   'finishes',
   `
-local call, revoked = unpack(KEYS)
+local call, revoked, lease = unpack(KEYS)
 local attempt, keyId, resendable, keyExpiresAt = unpack(ARGV)
 local state, deadline, holder, resent = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'resent'))
 if state ~= 'permitted' and state ~= 'sending' then return {'moved_on'} end
@@ -52,7 +52,8 @@ if state == 'sending' and holder ~= attempt and resendable ~= '1' then return {'
 if holder ~= attempt and redis.call('HEXISTS', call, 'cancelled') == 1 then return {'cancelled'} end
 ${NOW}
 if now > tonumber(deadline) then return {'past_deadline'} end
-if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end
+if lease then keyExpiresAt = redis.call('GET', lease) or 0 end
+if keyExpiresAt == 'revoked' or redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end
 if keyExpiresAt ~= '' and now >= tonumber(keyExpiresAt) then return {'expired'} end
 resent = (resent == '1' or (holder and holder ~= attempt)) and 1 or 0
 redis.call('HSET', call, 'state', 'sending', 'attempt', attempt, 'resent', resent, 'sentAt', now)
@@ -75,11 +76,11 @@ return {'ended'}`,
 
 export const REPORT = new Script('finishes', `redis.call('XADD', KEYS[1], '*', 'm', ARGV[1])`);
 
-/** Any keys after the ninth are totals to give back to, each with its amount as an argument. */
+/** Any keys after the tenth are totals to give back to, each with its amount as an argument. */
 export const COMPLETE = new Script(
   'finishes',
   `${REPLY_LUA}${BUDGET_LUA}
-local call, backlog, replies, calls, claim, twins, claims, budget, settlements = unpack(KEYS)
+local call, backlog, replies, calls, claim, twins, claims, budget, binding, settlements = unpack(KEYS)
 local receiptId, message, claimFate, windowMs, settlement = unpack(ARGV)
 local state, bytes, price, accounts, month = unpack(redis.call('HMGET', call, 'state', 'bytes', 'price', 'accounts', 'month'))
 if state == 'ended' then
@@ -87,11 +88,11 @@ if state == 'ended' then
   redis.call('HSET', call, 'state', 'done')
   redis.call('PEXPIRE', call, ${DONE_KEPT_MS})
   if price then
-    closeBudget(readBudget(budget, accounts), month, price, settlement == '' and 0 or price, settlements, settlement)
+    closeBudget(readBudget(budget, accounts), binding, month, price, settlement == '' and 0 or price, settlements, settlement)
   end
-  for index = 10, #KEYS do
+  for index = 11, #KEYS do
     -- An empty total goes, or calls that the vendor refuses could fill Redis with made-up keys.
-    if redis.call('DECRBY', KEYS[index], ARGV[index - 4]) <= 0 then redis.call('DEL', KEYS[index]) end
+    if redis.call('DECRBY', KEYS[index], ARGV[index - 5]) <= 0 then redis.call('DEL', KEYS[index]) end
   end
   if claimFate ~= '' and redis.call('HGET', claim, 'receiptId') == receiptId then
     if claimFate == 'keep' then

@@ -2,14 +2,13 @@ import {
   accountsOf,
   type Admitted,
   type Allowance,
-  type Claim,
-  claimWindowMs,
-  type Decision,
-  type NewRequest,
-  type Terms,
   type Call,
   type CallMessage,
   type CallState,
+  type Claim,
+  claimantOf,
+  claimWindowMs,
+  type Decision,
   type EndCondition,
   type Ended,
   type Enqueued,
@@ -17,19 +16,23 @@ import {
   type Home,
   type Id,
   messageOf,
+  type NewRequest,
   NotReady,
   type OutcomeOf,
+  payerOf,
   type PermitMessage,
   type ProgressMessage,
   reachedSending,
   type ReplyMessage,
   type Ring,
+  sponsorOf,
   type StreamName,
+  type Terms,
 } from '#libs/contracts';
 import type { RedisLink, Script } from '#libs/redis';
 import { sendProgress } from '#libs/streams';
 import { ADMIT, HOLD } from './admit-scripts.js';
-import { limitArgsOf, overBudgetOf, toolSettlementOf } from './budgets.js';
+import { budgetKeysOf, limitArgsOf, overBudgetOf, toolSettlementOf } from './budgets.js';
 import { names } from './names.js';
 import { COMPLETE, END, ENQUEUE, FENCE, FORWARD, REPORT, TAKE_RATE } from './ring-scripts.js';
 
@@ -77,7 +80,7 @@ class RedisRing implements Ring {
         call.keyId,
         bounds.timeoutMs,
         bounds.backlogBytesMax,
-        call.agent,
+        claimantOf(call),
       ]);
     } catch (error) {
       // Redis turns these away before the script starts.
@@ -90,7 +93,7 @@ class RedisRing implements Ring {
   takeRate(call: Call, requestsPerMinute: number): Promise<number> {
     return this.link.eval(
       TAKE_RATE,
-      [names.requestLog(this.link.keys, this.home(call), call.agent)],
+      [names.requestLog(this.link.keys, this.home(call), sponsorOf(call))],
       [call.receiptId, requestsPerMinute],
     );
   }
@@ -106,7 +109,7 @@ class RedisRing implements Ring {
       keys: [
         ...approvals.map(({ id }) => names.approval(this.link.keys, this.home(call), id)),
         ...charges.map(({ counter }) => this.total(call, counter)),
-        names.budget(this.link.keys, this.home(call)),
+        ...budgetKeysOf(this.link.keys, this.home(call), call),
       ],
       args: [
         state,
@@ -115,7 +118,7 @@ class RedisRing implements Ring {
         approvals.length,
         ...charges.flatMap(({ amount, max, from, until }) => [amount, max, from, until]),
         next.decision.priceMicroUsd ?? '',
-        accountsOf(call).join(' '),
+        accountsOf({ workspace: call.workspace, ...payerOf(call) }).join(' '),
         ...limitArgsOf(budgets),
       ],
     });
@@ -138,7 +141,7 @@ class RedisRing implements Ring {
   async fence(call: Call, attempt: Id<'att'>, resendable: boolean): Promise<Fenced> {
     const [kind, sentBefore, leftMs = 0] = await this.link.eval<[Fenced['kind'], number?, number?]>(
       FENCE,
-      [this.state(call), this.revoked(call)],
+      [this.state(call), this.revoked(call), ...(call.work ? [this.lease(call)] : [])],
       [attempt, call.keyId, Number(resendable), call.keyExpiresAt ?? ''],
     );
     return kind === 'send' ? { kind, sentBefore: sentBefore === 1, leftMs } : { kind };
@@ -189,7 +192,7 @@ class RedisRing implements Ring {
         this.link.keys.replies(this.partition, call.replyTo),
         this.stream('calls'),
         ...this.claimKeys(call, decision),
-        names.budget(this.link.keys, this.home(call)),
+        ...budgetKeysOf(this.link.keys, this.home(call), call),
         this.stream('settlements'),
         ...givenBack.map(({ counter }) => this.total(call, counter)),
       ],
@@ -209,7 +212,11 @@ class RedisRing implements Ring {
     return state && (asker === undefined || asker === agent) ? (state as CallState) : 'done';
   }
 
-  async isRevoked(key: { workspace: string; keyId: string }): Promise<boolean> {
+  async isRevoked(key: Parameters<Ring['isRevoked']>[0]): Promise<boolean> {
+    if (key.caseId !== undefined) {
+      const lease = await this.link.run((redis) => redis.get(this.lease(key)));
+      return lease === 'revoked' || Number(lease) <= Date.now();
+    }
     return (await this.link.run((redis) => redis.sismember(this.revoked(key), key.keyId))) === 1;
   }
 
@@ -231,7 +238,7 @@ class RedisRing implements Ring {
         decision.snapshotVersion,
         JSON.stringify(next),
         call.receiptId,
-        call.agent,
+        claimantOf(call),
         ...(claim ? [claim.fingerprint, JSON.stringify(call)] : ['', '']),
         ...more.args,
       ],
@@ -249,7 +256,7 @@ class RedisRing implements Ring {
       keys: [
         names.approval(keys, home, request.id),
         names.approvalsOfCall(keys, home, fingerprint),
-        names.pendingApprovals(keys, home, call.agent),
+        names.pendingApprovals(keys, home, sponsorOf(call)),
       ],
       args: [
         request.id,
@@ -283,13 +290,17 @@ class RedisRing implements Ring {
   private claimKeys(call: Call, decision: Decision | undefined): string[] {
     const name = decision?.dedupe
       ? `dedupe:${decision.dedupe.digest}`
-      : `claim:${call.agent}:${call.idempotencyDigest ?? ''}`;
+      : `claim:${claimantOf(call)}:${call.idempotencyDigest ?? ''}`;
     const claim = this.own(call, name);
     return [claim, `${claim}:twins`, this.own(call, 'claims')];
   }
 
   private revoked(call: InWorkspace): string {
     return names.revoked(this.link.keys, this.home(call));
+  }
+
+  private lease(call: InWorkspace & { keyId: string }): string {
+    return names.lease(this.link.keys, this.home(call), call.keyId);
   }
 
   private heads(): string {

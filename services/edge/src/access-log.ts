@@ -34,6 +34,7 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
           workspace: key?.workspace,
           agent: key?.agent,
           keyId: key?.id,
+          caseId: key?.work?.caseId,
           traceId: traceparent?.slice(3, 35),
           receiptId: answered?.receipt.id,
           outcome: answered?.receipt.outcome,

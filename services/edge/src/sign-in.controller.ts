@@ -1,7 +1,7 @@
 import { Controller, Get, Header, Inject, Post, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { METADATA_PATH, metadataOf, originAskedFor } from '#libs/auth';
-import { type IssuedKey, Refusal } from '#libs/contracts';
+import { caseMarkOf, type IssuedKey, Refusal } from '#libs/contracts';
 import { issueKeyFor } from '#libs/intake';
 import { DEPS } from '#libs/runtime';
 import { type EdgeDeps, visitOf } from './gate.js';
@@ -24,9 +24,9 @@ export class SignInController {
 
   @Get('v1/me')
   me(@Req() request: FastifyRequest): object {
-    const { workspace, agent, id: keyId, signedIn, expiresAt } = visitOf(request).key;
+    const { workspace, agent, id: keyId, signedIn, expiresAt, work } = visitOf(request).key;
     const expiry = expiresAt === undefined ? undefined : new Date(expiresAt).toJSON();
-    return { workspace, agent, keyId, signedIn, expiresAt: expiry };
+    return { workspace, agent, keyId, signedIn, expiresAt: expiry, ...caseMarkOf({ work }) };
   }
 
   @Post('v1/keys')

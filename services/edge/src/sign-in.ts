@@ -6,10 +6,18 @@ import {
   controlIssue,
   IssuerKeys,
   looksLikeAccessToken,
+  looksLikeWorkerToken,
   METADATA_PATH,
   originAskedFor,
 } from '#libs/auth';
-import { type KeyRecord, Name, NotReady, Refusal, type SignIn } from '#libs/contracts';
+import {
+  type KeyRecord,
+  Name,
+  NotReady,
+  Refusal,
+  type SignIn,
+  WORKER_CREDENTIAL_HEADER,
+} from '#libs/contracts';
 import { identify, identifyByToken, type IntakeDeps, type SignInDeps } from '#libs/intake';
 import type { ServiceContext } from '#libs/runtime';
 import { workspaceNamedBy } from './address.js';
@@ -41,6 +49,11 @@ export function signInDeps({
 
 // Anthropic's clients send `x-api-key`, and some send a token of their own beside it.
 function credentialOf({ headers }: FastifyRequest): string | undefined {
+  const worker = headers[WORKER_CREDENTIAL_HEADER] as string | undefined;
+  if (worker !== undefined) {
+    if (looksLikeWorkerToken(worker)) return worker;
+    throw new Refusal('unauthorized', "X-Worker-Credential takes the credential of a worker's COMMAND.");
+  }
   const bearer = bearerOf(headers.authorization);
   if (bearer?.startsWith('cf_')) return bearer;
   const apiKey = headers['x-api-key'] as string | undefined;
@@ -65,7 +78,7 @@ export async function authenticate(
       return await identifyByToken(deps, credential, named ?? deps.defaultWorkspace);
     const key = await identify(deps, credential);
     if (named === undefined || named === key.workspace) return key;
-    throw new Refusal('unauthorized', 'This key belongs to another workspace.');
+    throw new Refusal(key.work ? 'forbidden' : 'unauthorized', 'This key belongs to another workspace.');
   } catch (error) {
     const signIn = error instanceof Refusal && signInIfKnown(deps, named);
     if (signIn) {

@@ -81,7 +81,8 @@ async function schedule(
     baseUrl: connection.baseUrl,
     snapshotVersion: receipt.snapshotVersion ?? 0,
     keyId: receipt.keyId,
-    agent: receipt.agent,
+    caseId: receipt.caseId,
+    agent: receipt.openedBy ?? receipt.agent,
     notAfter,
   };
   const options = { id: `${receiptId}-${purpose}-${round}`, delayMs: Math.max(runAt - Date.now(), 0) };
