@@ -12,6 +12,7 @@ import * as openapiTools from './commands/openapi-tools.js';
 import * as people from './commands/people.js';
 import * as policy from './commands/policy.js';
 import * as receipts from './commands/receipts.js';
+import * as search from './commands/search.js';
 import * as secrets from './commands/secrets.js';
 import * as serve from './commands/serve.js';
 import * as up from './commands/up.js';
@@ -28,6 +29,7 @@ const COMMANDS = [
   apply,
   policy,
   openapiTools,
+  search,
   connectors,
   login,
   keys,

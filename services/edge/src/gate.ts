@@ -3,6 +3,7 @@ import type { ServerResponse } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { METADATA_PATH } from '#libs/auth';
 import { type Following, type ListedTool, Refusal, type ReplyMessage, type ToolReply } from '#libs/contracts';
+import { listOf } from '#libs/discover';
 import {
   answerBuiltIn,
   type Asker,
@@ -82,7 +83,7 @@ export function visitOf(request: FastifyRequest): Visit {
 }
 
 export async function toolsFor(deps: EdgeDeps, request: FastifyRequest): Promise<ReadonlySet<ListedTool>> {
-  return withBuiltIns(await currentAgent(deps, visitOf(request).key));
+  return listOf(await currentAgent(deps, visitOf(request).key));
 }
 
 /** Makes a tool call for this request. What `call` says comes before the headers. */
@@ -96,7 +97,8 @@ export async function callFor(
   const idempotencyKey = call.idempotencyKey ?? (request.headers['idempotency-key'] as string | undefined);
   try {
     const result =
-      isBuiltIn(call.tool) && (await answerBuiltIn(deps, visit, await toolsFor(deps, request), call));
+      isBuiltIn(call.tool) &&
+      (await answerBuiltIn(deps, visit, withBuiltIns(await currentAgent(deps, visit.key)), call));
     if (result) return { result };
     const caller = { key: visit.key, requestId: request.id, ...visit.following };
     return (visit.reply = await submitCall(deps, caller, { ...call, idempotencyKey, traceparent }));

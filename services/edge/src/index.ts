@@ -15,6 +15,7 @@ import { LISTENING_SETTINGS, listeningDeps } from './listening.js';
 import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
+import { RouteController } from './route.controller.js';
 import { SignInController } from './sign-in.controller.js';
 import { SIGN_IN_SETTINGS, signInDeps } from './sign-in.js';
 import { SLACK_CALLBACKS, SlackController } from './slack.controller.js';
@@ -83,6 +84,7 @@ export function start(env: Environment): Promise<RunningService> {
           controllers: [
             McpController,
             RestController,
+            RouteController,
             InquiriesController,
             SignInController,
             SlackController,

@@ -5,6 +5,7 @@ import { callWithElicitation } from '#libs/inquiry';
 import { type McpBackend, serveMcp } from '#libs/mcp';
 import { toolOf } from '#libs/route';
 import { answer, bodyTextOf, DEPS, VERSION } from '#libs/runtime';
+import { throughDiscovery } from './discovery.js';
 import { callFor, type EdgeDeps, toolsFor, visitOf } from './gate.js';
 import { authenticate } from './sign-in.js';
 
@@ -32,10 +33,12 @@ function backendFor(deps: EdgeDeps, request: FastifyRequest, reply: FastifyReply
     version: VERSION,
     listTools: async () => ({ tools: await toolsFor(deps, request) }),
     peekTool: async (name) => toolOf(await snapshots.current(key), name),
-    callTool({ elicitation, ...call }, following) {
+    callTool({ elicitation, ...outer }, following) {
       visit.following = following;
-      const makeCall = (): Promise<ToolReply> => callFor(deps, request, call);
-      return elicitation ? callWithElicitation(deps, visit, call, elicitation, makeCall) : makeCall();
+      return throughDiscovery(deps, request, outer, (call) => {
+        const makeCall = (): Promise<ToolReply> => callFor(deps, request, call);
+        return elicitation ? callWithElicitation(deps, visit, call, elicitation, makeCall) : makeCall();
+      });
     },
     openSession: (id, session) => sessions.open(key, id, session),
     useSession: (id, change) => sessions.use(key, id, change),

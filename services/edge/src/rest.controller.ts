@@ -2,6 +2,7 @@ import { Controller, Get, Inject, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { restAnswerOf, restArgumentsOf } from '#libs/intake';
 import { answer, bodyTextOf, DEPS } from '#libs/runtime';
+import { throughDiscovery } from './discovery.js';
 import { callFor, type EdgeDeps, toolsFor } from './gate.js';
 
 @Controller('v1')
@@ -29,10 +30,10 @@ export class RestController {
     @Req() request: FastifyRequest<{ Params: { '*': string } }>,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const answered = await callFor(this.deps, request, {
-      tool: request.params['*'],
-      args: restArgumentsOf(bodyTextOf(request)),
-    });
+    const asked = { tool: request.params['*'], args: restArgumentsOf(bodyTextOf(request)) };
+    const answered = await throughDiscovery(this.deps, request, asked, (call) =>
+      callFor(this.deps, request, call),
+    );
     const { status, body } = restAnswerOf(answered);
     if (answered.replayed) void reply.header('idempotent-replayed', 'true');
     answer(reply, status, body, answered.error);
