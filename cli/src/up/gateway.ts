@@ -9,6 +9,7 @@ import { readFolder } from '../folder.js';
 import { note } from '../output.js';
 import { Applier } from './applier.js';
 import { claimDataFolder } from './claim.js';
+import { FirstLocks } from './first-locks.js';
 import { Fleet } from './fleet.js';
 import { namedIn } from './named.js';
 import { checkDatabase, checkPorts, checkRedis } from './preflight.js';
@@ -42,11 +43,13 @@ export async function startGateway(
   stopping: AbortSignal,
 ): Promise<LocalGateway> {
   const { folder, data } = plan;
-  const sources = await readFolder(folder);
+  let sources = await readFolder(folder);
   // SQLite and Redis make their own files.
   process.umask(0o077);
   undo.add(await claimDataFolder(data));
   await checkPorts(plan);
+  const firstLocks = new FirstLocks(plan, stopping);
+  sources = await firstLocks.directly(sources);
   const settings = await prepareStores(plan, sources, undo);
   stopping.throwIfAborted();
 

@@ -16,6 +16,7 @@ import { buildRequest, UnsendableArguments } from '#libs/openapi';
 import { actingAgentOf, connectionOf, toolOf } from '#libs/route';
 import { type Share, sharesOf } from './limits.js';
 import { bindingsOf, type CallBindings, digestOf, keyOf, Unmeasurable } from './measure.js';
+import { needsDecision, undecidedReason } from './risk-gate.js';
 
 interface Allowed {
   kind: 'allowed';
@@ -92,7 +93,9 @@ export async function decide(
     return refused(resolved, errorBody('rate_limited', message, { retryAfterMs }));
   }
 
-  // 5. Cedar.
+  // 5. The risk gate, which no policy or approval lifts, and then Cedar.
+  if (needsDecision(snapshot.env, connection, tool))
+    return refused(resolved, errorBody('policy_denied', undecidedReason(tool)));
   const verdict = authorize(snapshot, agent, tool, args);
   const decision = { ...resolved, policies: verdict.policies };
   if (verdict.kind === 'deny') {

@@ -7,3 +7,4 @@ export { type Outline, outlineOf } from './outline.js';
 export type { World } from './entities.js';
 export { explain, explainModel, type Explanation, type PolicyResult } from './explain.js';
 export { isModelVisible, visibleTools, visibleWhenProblem } from './visibility.js';
+export { matchesTool, toolsNamedBy } from './late.js';

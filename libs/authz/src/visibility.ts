@@ -1,6 +1,7 @@
 import { compileCel, evaluateCel, matchesGlob } from '#libs/cel';
 import { type Agent, oncePer, type Snapshot, type Tool } from '#libs/contracts';
 import { attributesOf, type ToolAttributes } from './entities.js';
+import { matchesTool } from './late.js';
 
 const SAMPLE = {
   agent: { name: 'support', groups: ['support'] },
@@ -44,7 +45,7 @@ function meetsCondition(snapshot: Snapshot, { name, groups, visibleWhen }: Agent
 const visibleIn = oncePer((snapshot: Snapshot) =>
   oncePer((agent: Agent): ReadonlySet<Tool> => {
     const reach = agent.opener ? [...visibleTools(snapshot, agent.opener)] : snapshot.tools;
-    const listed = reach.filter(({ id }) => agent.tools.some((glob) => matchesGlob(glob, id)));
+    const listed = reach.filter((tool) => agent.tools.some((glob) => matchesTool(glob, tool)));
     return new Set(listed.filter((tool) => meetsCondition(snapshot, agent, tool)));
   }),
 );

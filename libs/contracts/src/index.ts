@@ -38,3 +38,4 @@ export * from './usage.js';
 export * from './vendor.js';
 export * from './wire.js';
 export * from './work.js';
+export * from './federation.js';

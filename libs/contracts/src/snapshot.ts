@@ -1,6 +1,7 @@
 import type { Capability } from './capability.js';
 import type { ConnectionAuth } from './credentials.js';
 import type { Effect, WebhookScheme } from './effect.js';
+import type { Lock, RiskDecision } from './federation.js';
 import type { Env } from './keys.js';
 import type { ModelEntry, Provider } from './models.js';
 import type { Recipient } from './notices.js';
@@ -11,7 +12,7 @@ import type { Work } from './work.js';
 
 export type JsonSchema = Record<string, unknown>;
 
-export type Target = 'open_api';
+export type Target = 'open_api' | 'mcp_remote';
 
 export interface Connection {
   name: string;
@@ -33,6 +34,8 @@ export interface Connection {
   webhook?: { scheme: WebhookScheme; secret: string; url?: string };
   /** Shared by its tools' output schemas, in which `#/$defs/7` is the one at index 7. */
   outputDefinitions?: JsonSchema[];
+  /** Present where its tools come from a lock file. */
+  lock?: Lock;
 }
 
 /** A named value in a request, and how it is written. */
@@ -99,6 +102,16 @@ export interface Tool {
   /** Safe to send twice. */
   readOnly: boolean;
   destructive: boolean;
+  /** What a third party calls it, whatever an overlay does. */
+  upstreamName?: string;
+  title?: string;
+  /** Of its structured content. */
+  outputSchema?: JsonSchema;
+  /** A third party's own hints, which decide nothing. */
+  annotations?: Record<string, unknown>;
+  /** It was not in its connection's first lock file, and no policy names it. Only its own identity matches it. */
+  late?: true;
+  decision?: RiskDecision;
   /** Absent unless the tool is one HTTP request that the gateway builds. */
   operation?: HttpOperation;
   graphql?: GraphqlOperation;

@@ -6,8 +6,16 @@ import type { Result } from './wire.js';
 /** All that a tool list shows of a tool. */
 export type ListedTool = Pick<
   Tool,
-  'id' | 'listedName' | 'description' | 'inputSchema' | 'readOnly' | 'destructive'
-> & { title?: string; outputSchema?: Tool['inputSchema']; annotations?: object };
+  | 'id'
+  | 'listedName'
+  | 'description'
+  | 'inputSchema'
+  | 'readOnly'
+  | 'destructive'
+  | 'title'
+  | 'outputSchema'
+  | 'annotations'
+>;
 
 /** What edge answers a tool call with. A call that was never enqueued has no receipt. */
 export interface ToolReply {

@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import { brotliDecompress, gunzip, inflate, inflateRaw } from 'node:zlib';
-import { RESPONSE_BYTES_MAX, type Result } from '#libs/contracts';
+import { MCP_RESULT, RESPONSE_BYTES_MAX, type Result } from '#libs/contracts';
 import type { Scrubber } from './scrubber.js';
 import { GaveUp, TOO_LARGE } from './transfer.js';
 
@@ -46,7 +46,9 @@ async function undo(coding: string, bytes: Buffer): Promise<Buffer> {
 }
 
 export function resultOf(bytes: Buffer, contentType: string, scrubber: Scrubber | undefined): Result {
-  const mediaType = MEDIA_TYPE.exec(scrubber?.text(contentType) ?? contentType)?.[0].toLowerCase();
+  const claimed = MEDIA_TYPE.exec(scrubber?.text(contentType) ?? contentType)?.[0].toLowerCase();
+  // Under that type, a vendor could write the whole result that the agent sees.
+  const mediaType = claimed === MCP_RESULT ? 'application/json' : claimed;
   const text = mediaType === undefined || TEXTUAL.test(mediaType) ? textOf(bytes, contentType) : undefined;
   if (text === undefined) {
     return { encoding: 'base64', mediaType, body: (scrubber?.bytes(bytes) ?? bytes).toString('base64') };

@@ -16,7 +16,7 @@ export interface Credential {
 }
 
 /** A secret that is sent as it stands. */
-export function fixedCredential(auth: FixedAuth, secret: Plaintext): Credential {
+export function fixedCredential(auth: FixedAuth, secret: Pick<Plaintext, 'reveal'>): Credential {
   return {
     putOn: (outgoing) =>
       Promise.resolve(

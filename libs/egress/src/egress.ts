@@ -10,7 +10,7 @@ import { type NotSent, notSentBy, reasonOf, type Unknown } from './failure.js';
 import { addCredential, type Destination, outgoingOf } from './outgoing.js';
 import { type Hop, hopAfter, type Repeatable } from './redirect.js';
 import { Scrubber } from './scrubber.js';
-import { transfer } from './transfer.js';
+import { type Tap, transfer } from './transfer.js';
 
 /** `reason` is safe to show: it holds no secret and no URL. */
 export type Exchange = Answer | NotSent | Unknown;
@@ -20,6 +20,7 @@ interface SendOptions {
   timeoutMs?: number;
   /** Decides which redirects are followed. Without it, none is. */
   repeatable?: Repeatable;
+  tap?: Tap;
 }
 
 /** The only way out to a vendor. It never tries a request again. */
@@ -40,7 +41,7 @@ export class Egress {
     request: VendorRequest,
     credential: Credential | undefined,
     signal: AbortSignal,
-    { timeoutMs = connection.timeoutMs, repeatable }: SendOptions = {},
+    { timeoutMs = connection.timeoutMs, repeatable, tap }: SendOptions = {},
   ): Promise<Exchange> {
     const dispatcher = connection.allowPrivate ? this.unguarded : this.guarded;
     const endsAt = performance.now() + timeoutMs;
@@ -56,7 +57,7 @@ export class Egress {
     let done: Answer | undefined;
     for (;;) {
       const leftMs = last ? Math.max(Math.ceil(endsAt - performance.now()), 1) : timeoutMs;
-      const sent = await exchangeOnce(dispatcher, hop, credential, leftMs, signal);
+      const sent = await exchangeOnce(dispatcher, hop, credential, leftMs, signal, tap);
       if (sent.kind !== 'answered') {
         const standing = done ?? (sent.kind === 'not_sent' ? last : undefined);
         return standing ? { ...standing, unfollowed: sent.reason } : sent;
@@ -102,11 +103,12 @@ async function exchangeOnce(
   credential: Credential | undefined,
   timeoutMs: number,
   signal: AbortSignal,
+  tap: Tap | undefined,
 ): Promise<(Answer & { location?: string }) | NotSent | Unknown> {
   const outgoing = { ...bare, headers: { ...bare.headers } };
   const reason = credential && isHome ? await credential.putOn(outgoing) : undefined;
   if (reason !== undefined) return { kind: 'not_sent', code: 'secret_unavailable', reason };
-  const transferred = await transfer(dispatcher, outgoing, timeoutMs, signal);
+  const transferred = await transfer(dispatcher, outgoing, timeoutMs, signal, tap);
   switch (transferred.kind) {
     case 'unwritten':
       return notSentBy(transferred.fault);

@@ -4,6 +4,6 @@ export { type Credential, fixedCredential } from './credential.js';
 export { Egress, type Exchange } from './egress.js';
 export { notSentBy, reasonOf } from './failure.js';
 export { Scrubber } from './scrubber.js';
-export { GaveUp } from './transfer.js';
+export { GaveUp, type Head } from './transfer.js';
 export type { Outgoing } from './outgoing.js';
 export type { Repeatable } from './redirect.js';

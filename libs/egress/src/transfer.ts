@@ -14,6 +14,16 @@ export interface Received {
 
 export type Transferred = Received | { kind: 'unwritten' | 'unanswered'; fault: unknown };
 
+/** A response before its body. `path` is the one that answered, with no query. */
+export type Head = Pick<Received, 'status' | 'headers'> & { path: string };
+
+/** For a protocol that needs more than the whole answer at its end. Nothing that it is given has been scrubbed. */
+export interface Tap {
+  /** May give a reader, which then takes the body as it arrives. Neither may throw. */
+  open(head: Head): ((chunk: Buffer) => void) | undefined;
+  hangUp: AbortSignal;
+}
+
 /** A fault of our own finding. Its message completes "the call was sent, but …", and is safe to show. */
 export class GaveUp extends Error {}
 
@@ -32,17 +42,24 @@ export function transfer(
   outgoing: Outgoing,
   timeoutMs: number,
   signal: AbortSignal,
+  tap?: Tap,
 ): Promise<Transferred> {
   return new Promise((resolve) => {
     const transfers = transfersUnder(signal);
     const timer = setTimeout(() => handler.giveUp(`the vendor took longer than ${timeoutMs} ms`), timeoutMs);
-    const handler = new Transfer((transferred) => {
+    const hangUp = (): void => handler.giveUp('the gateway hung up');
+    const open =
+      tap && ((head: Omit<Head, 'path'>) => tap.open({ ...head, path: outgoing.path.replace(/\?.*/s, '') }));
+    const handler = new Transfer(open, (transferred) => {
       clearTimeout(timer);
+      tap?.hangUp.removeEventListener('abort', hangUp);
       transfers.delete(handler);
       resolve(transferred);
     });
     transfers.add(handler);
+    tap?.hangUp.addEventListener('abort', hangUp);
     if (signal.aborted) handler.stop();
+    else if (tap?.hangUp.aborted) hangUp();
     else dispatcher.dispatch(outgoing, handler);
   });
 }
@@ -52,10 +69,14 @@ class Transfer implements Dispatcher.DispatchHandler {
   private controller?: Dispatcher.DispatchController;
   private head?: { status: number; headers: ResponseHeaders };
   private readonly chunks: Buffer[] = [];
+  private reader?: (chunk: Buffer) => void;
   private bytes = 0;
   private ended = false;
 
-  constructor(private readonly onEnd: (transferred: Transferred) => void) {}
+  constructor(
+    private readonly open: ((head: Omit<Head, 'path'>) => ReturnType<Tap['open']>) | undefined,
+    private readonly onEnd: (transferred: Transferred) => void,
+  ) {}
 
   stop(): void {
     this.giveUp('the gateway was stopping');
@@ -74,17 +95,20 @@ class Transfer implements Dispatcher.DispatchHandler {
   }
 
   onResponseStart(_: unknown, status: number, headers: ResponseHeaders): void {
-    if (status >= 200) this.head = { status, headers };
+    if (status < 200) return;
+    this.head = { status, headers };
+    this.reader = this.open?.(this.head);
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
     this.bytes += chunk.length;
     if (this.bytes > RESPONSE_BYTES_MAX) this.giveUp(TOO_LARGE);
+    else if (this.reader) this.reader(chunk);
     else this.chunks.push(chunk);
   }
 
   onResponseEnd(): void {
-    if (this.head) this.end({ kind: 'received', ...this.head, body: Buffer.concat(this.chunks, this.bytes) });
+    if (this.head) this.end({ kind: 'received', ...this.head, body: Buffer.concat(this.chunks) });
   }
 
   onResponseError(_: unknown, error: Error): void {

@@ -1,9 +1,11 @@
 import type { Target } from '#libs/contracts';
 import type { MakeCarrier } from './carrier.js';
 import { httpCarrier } from './http-carrier.js';
+import { remoteCarrier } from './remote-carrier.js';
 
 const CARRIERS: Record<Target, MakeCarrier> = {
   open_api: httpCarrier,
+  mcp_remote: remoteCarrier,
 };
 
 export const carrierOf: MakeCarrier = (route, ...call) => CARRIERS[route.connection.target](route, ...call);

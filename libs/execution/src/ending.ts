@@ -92,15 +92,15 @@ export function isSuccess({ status }: Answer): boolean {
 }
 
 // A server can fail, or redirect to a result, after it has done the work.
-function isDefiniteRefusal(status: number): boolean {
+export function isDefiniteRefusal(status: number): boolean {
   return status === 501 || (status < 500 && status !== 302 && status !== 303);
 }
 
-function isTransient(status: number): boolean {
+export function isTransient(status: number): boolean {
   return status === 408 || status === 429 || (status >= 500 && status !== 501);
 }
 
-function mayHaveHappened({ receiptId }: Call): string {
+export function mayHaveHappened({ receiptId }: Call): string {
   return `It may have taken effect. Do not repeat it: ask get_receipt about ${receiptId}, or give the user that id.`;
 }
 

@@ -12,6 +12,8 @@ const TRY_MS_MIN = 2000;
 
 export interface Sending extends Route, Omit<FencedCall, 'deps' | 'home' | 'credential' | 'cancelled'> {
   send: (timeoutMs: number) => Promise<Exchange>;
+  /** For an upstream whose status does not tell how a call ended. */
+  endingOf?: (exchange: Exchange, sentAt: number) => Ending;
 }
 
 /** Sends a call, and again while that is safe and may help. `exchange` is the last, and speaks for the vendor's health. */
@@ -24,7 +26,11 @@ export async function sendWithRetries(sending: Sending): Promise<{ ending: Endin
   for (let tries = 1, waitedMs = 0; ; tries++) {
     const startedAt = performance.now();
     const exchange = await send(timeoutMs);
-    ending = weightier(ending, endingOf(sending, exchange, sentAt), sending);
+    ending = weightier(
+      ending,
+      sending.endingOf?.(exchange, sentAt) ?? endingOf(sending, exchange, sentAt),
+      sending,
+    );
     const ended = { ending: tries > 1 ? { ...ending, tries, endedAt: Date.now() } : ending, exchange };
 
     const waitMs = retryWaitMs({ exchange, tries, waitedMs }, repeatableOf(sending));

@@ -8,9 +8,9 @@ export type Era = 'legacy' | 'modern';
 const FIRST_MODERN_VERSION = '2026-07-28';
 const LAST_LEGACY_VERSION = '2025-11-25';
 export const MODERN_VERSIONS = [FIRST_MODERN_VERSION];
-const LEGACY_VERSIONS = [LAST_LEGACY_VERSION, '2025-06-18', '2025-03-26', '2024-11-05'];
+export const LEGACY_VERSIONS = [LAST_LEGACY_VERSION, '2025-06-18', '2025-03-26', '2024-11-05'];
 
-const VERSION = 'io.modelcontextprotocol/protocolVersion';
+export const VERSION = 'io.modelcontextprotocol/protocolVersion';
 export const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
 
 /** The client's own version if we speak it, or else our newest that has a handshake. */

@@ -26,3 +26,4 @@ export {
   signTwilioForm,
   signTwilioJson,
 } from './webhooks.js';
+export { type Remote, type RemoteCall, type RemoteOptions, type RemoteTool, startRemote } from './remote.js';

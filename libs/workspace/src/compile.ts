@@ -7,7 +7,9 @@ import {
   type Tool,
 } from '#libs/contracts';
 import { compileCapabilities } from './capabilities.js';
+import { withDecisions } from './decisions.js';
 import { compileLimits } from './limits.js';
+import { withNamedTools } from './lock/late.js';
 import { compileCatalog } from './models.js';
 import { compileNotices } from './notices.js';
 import { policiesOf } from './policies.js';
@@ -36,11 +38,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   if (!root) return report.listed();
 
   const file = checkShape(root, WorkspaceFile);
-  const { connections, tools } = compileConnections(
-    root.at('connections'),
-    sources,
-    new Specs(sources, report),
-  );
+  const { connections, tools } = compileConnections(root, sources, report);
   // With no connections at all, a misspelt section is the likely cause, and every policy would echo it.
   const known = file || connections.length > 0 ? tools : undefined;
   const catalog = compileCatalog(root);
@@ -60,7 +58,7 @@ export function compileWorkspace(sources: Sources): Compilation {
       workspace,
       env,
       connections,
-      tools,
+      tools: withNamedTools(tools, policies),
       agents,
       policies,
       ...roster,
@@ -77,12 +75,13 @@ export function compileWorkspace(sources: Sources): Compilation {
 
 /** `tools` is absent unless every spec was imported. */
 function compileConnections(
-  section: Place,
+  root: Place,
   sources: Sources,
-  specs: Specs,
+  report: Report,
 ): { connections: Connection[]; tools?: Tool[] } {
+  const [section, specs] = [root.at('connections'), new Specs(sources, report)];
   const compiled = section.keys.map((name) =>
-    compileTarget({ name, place: section.at(name), sources, specs }),
+    compileTarget({ name, place: section.at(name), sources, specs, report }),
   );
   for (const { name, tier } of compiled.map(({ connection }) => connection)) {
     const risk = section.at(name, 'risk');
@@ -93,10 +92,9 @@ function compileConnections(
   }
   const tools = compiled.flatMap((each) => each.tools ?? []);
   checkListedNames(section, tools);
-  return {
-    connections: compiled.map(({ connection }) => connection),
-    tools: compiled.every((each) => each.tools) ? tools : undefined,
-  };
+  const connections = compiled.map(({ connection }) => connection);
+  const isWhole = compiled.every((each) => each.tools);
+  return { connections, tools: isWhole ? withDecisions(root, connections, tools) : undefined };
 }
 
 /** The name that `workspace.yaml` gives, even when the rest of the folder is invalid. */

@@ -10,3 +10,6 @@ export { PolicyTestFile } from './schema/policy-tests.js';
 export { WorkspaceFile } from './schema/workspace.js';
 export { pathsOf, sourcePathOf, type Sources, SPEC_BYTES_MAX } from './sources.js';
 export { confinedImporterOf } from './specs.js';
+export { lockableIn } from './lock/lockable.js';
+export { lockIn } from './lock/read.js';
+export { LockFile } from './schema/lock.js';

@@ -1,5 +1,7 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LOCK_BYTES_MAX, lockFileOf } from '#libs/lock';
+import { lockableNamesOf } from './lock/lockable.js';
 import { hidesPolicy, isDropping, POLICY_FOLDER, roleOf } from './policy-files.js';
 import { readSpecFiles } from './read-spec-files.js';
 import { readText } from './read-text.js';
@@ -13,6 +15,7 @@ import {
   WORKSPACE_FILE,
   yamlOf,
 } from './sources.js';
+import type { Place } from './yaml/place.js';
 
 const POLICY_ENTRIES_MAX = 2000;
 
@@ -27,7 +30,10 @@ export async function readSources(folder: string, draft?: string): Promise<Sourc
     throw new Error(`Cannot read ${join(folder, WORKSPACE_FILE)}: ${main.fault}.`);
   const entries = [entryOf(WORKSPACE_FILE, main)];
 
-  for (const spec of specPathsOf(Object.fromEntries(entries))) {
+  const connections = yamlOf(Object.fromEntries(entries), WORKSPACE_FILE, new Report())?.at('connections');
+  for (const path of connections ? lockableNamesOf(connections).map(lockFileOf) : [])
+    entries.push(entryOf(path, await readText(join(folder, path), LOCK_BYTES_MAX)));
+  for (const spec of specPathsOf(connections)) {
     for (const [path, source] of await readSpecFiles(folder, spec)) entries.push(entryOf(path, source));
   }
 
@@ -45,8 +51,7 @@ function entryOf(path: string, source: Source): [string, string] {
   return 'text' in source ? [path, source.text] : [UNREADABLE + path, source.fault];
 }
 
-function specPathsOf(sources: Sources): Set<string> {
-  const connections = yamlOf(sources, WORKSPACE_FILE, new Report())?.at('connections');
+function specPathsOf(connections: Place | undefined): Set<string> {
   const written = connections?.keys.map((name) => connections.at(name, 'spec').value) ?? [];
   return new Set(written.filter((spec) => typeof spec === 'string').map(sourcePathOf));
 }

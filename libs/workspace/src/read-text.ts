@@ -2,11 +2,11 @@ import { readFile, stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { messageOf } from '#libs/contracts';
-import { type Source, tooLarge } from './sources.js';
+import { NO_SUCH_FILE, type Source, tooLarge } from './sources.js';
 
 const FAULTS: Record<string, string> = {
-  ENOENT: 'there is no such file',
-  ENOTDIR: 'there is no such file',
+  ENOENT: NO_SUCH_FILE,
+  ENOTDIR: NO_SUCH_FILE,
   EACCES: 'permission is denied',
   ELOOP: 'its symbolic links form a loop',
   ERR_INVALID_ARG_VALUE: 'that is not a file name',

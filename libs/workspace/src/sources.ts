@@ -11,6 +11,7 @@ export type Sources = Record<string, string>;
 
 export const WORKSPACE_FILE = 'workspace.yaml';
 export const UNREADABLE = 'unreadable://';
+export const NO_SUCH_FILE = 'there is no such file';
 
 export const MIB = 1024 * 1024;
 export const FILE_BYTES_MAX = MIB;
@@ -24,7 +25,7 @@ export function tooLarge(bytesMax: number): string {
 
 export function sourceOf(sources: Sources, path: string, bytesMax: number): Source {
   const text = Object.hasOwn(sources, path) ? sources[path] : undefined;
-  if (text === undefined) return { fault: sources[UNREADABLE + path] ?? 'there is no such file' };
+  if (text === undefined) return { fault: sources[UNREADABLE + path] ?? NO_SUCH_FILE };
   if (Buffer.byteLength(text) > bytesMax) return { fault: tooLarge(bytesMax) };
   // So that a checkout on Windows compiles to the same snapshot.
   return { text: text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') };

@@ -9,6 +9,7 @@ import {
   PERMITS_IN_HAND_MAX,
   type SlackCallbackDeps,
 } from '#libs/execution';
+import { McpClients } from '#libs/mcp-client';
 import {
   type Environment,
   type RunningService,
@@ -68,6 +69,7 @@ export function start(env: Environment): Promise<RunningService> {
           ringOf,
           egress,
           lanes,
+          mcpClients: new McpClients(),
           cancellations,
           unwrapper,
           secrets,

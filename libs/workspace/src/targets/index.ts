@@ -1,9 +1,11 @@
 import type { Target } from '#libs/contracts';
+import { compileMcpRemote } from './mcp-remote.js';
 import { compileOpenApi } from './open-api.js';
 import type { CompileTarget } from './target.js';
 
 const COMPILERS: Record<Target, CompileTarget> = {
   open_api: compileOpenApi,
+  mcp_remote: compileMcpRemote,
 };
 
 /** A misspelt target has been reported. It is read as the commonest, so that the other mistakes show too. */

@@ -1,4 +1,5 @@
 import type { Connection, Tool } from '#libs/contracts';
+import type { Report } from '../report.js';
 import type { Sources } from '../sources.js';
 import type { Specs } from '../specs.js';
 import type { Place } from '../yaml/place.js';
@@ -9,6 +10,7 @@ export interface Written {
   place: Place;
   sources: Sources;
   specs: Specs;
+  report: Report;
 }
 
 /** `tools` is absent where a mistake leaves them unknown. */

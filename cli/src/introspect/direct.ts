@@ -1,0 +1,38 @@
+import { type Connection, forAgent, type Listing } from '#libs/contracts';
+import { Egress, fixedCredential } from '#libs/egress';
+import { introspect } from '#libs/federation';
+import type { Environment } from '#libs/runtime';
+import { secretVariablesOf } from '../up/secret-variables.js';
+
+interface Options {
+  env: Environment;
+  /** Whose secret to use, where each agent has its own. */
+  agents: string[];
+  signal: AbortSignal;
+  timeoutMs?: number;
+}
+
+/** Lists a connection's tools from this process. Undefined where only a gateway has the credential. */
+export async function listDirectly(
+  connection: Connection,
+  { env, agents, signal, timeoutMs }: Options,
+): Promise<Listing | string | undefined> {
+  const { auth } = connection;
+  if (auth?.scheme === 'oauth2' || auth?.scheme === 'aws_sigv4') return undefined;
+  const secret = auth && valueOf(auth.secret, agents, env);
+  if (auth && secret === undefined) return undefined;
+  const credential = auth && fixedCredential(auth, { reveal: () => secret ?? '' });
+  const egress = new Egress();
+  try {
+    return await introspect({ egress, connection, credential, signal }, timeoutMs);
+  } finally {
+    await egress.close();
+  }
+}
+
+function valueOf(pattern: string, agents: string[], env: Environment): string | undefined {
+  const variables = secretVariablesOf({ secrets: [pattern], secretPatterns: [pattern], agents }, env);
+  const names = [pattern, ...agents.map((agent) => forAgent(pattern, agent))];
+  const [variable] = names.flatMap((name) => variables.get(name) ?? []);
+  return variable && env[variable];
+}

@@ -1,0 +1,1 @@
+export { introspect, type Lister } from './listers.js';
