@@ -1,10 +1,11 @@
 import { InvalidArgumentError } from 'commander';
 import { formatUsd, NO_USAGE, type UsageCounts, type UsageTotal } from '#libs/contracts';
 
-const DIMENSIONS = ['day', 'agent', 'model', 'tool'] as const;
+/** Only the usage of a case has a `binding`. */
+export const DIMENSIONS = ['day', 'agent', 'binding', 'model', 'tool'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-type Label = 'day' | 'agent' | 'kind' | 'name';
+type Label = 'day' | 'agent' | 'binding' | 'kind' | 'name';
 export type UsageRow = Partial<Record<Label, string>> & UsageCounts;
 
 const FIGURES: Record<string, (row: UsageCounts) => string | number> = {
@@ -31,12 +32,12 @@ export function dimensionsOf(text: string): Dimension[] {
 /** Sums over whatever `by` leaves out. With just one of `model` and `tool`, the other kind is left out too. */
 export function reportOf(
   totals: UsageTotal[],
-  by: readonly Dimension[] = DIMENSIONS,
+  by: readonly Dimension[] = DIMENSIONS.filter((each) => each !== 'binding'),
 ): { rows: UsageRow[]; headings: string[]; cells: (string | number | undefined)[][] } {
   const kinds: string[] = by.filter((each) => each === 'model' || each === 'tool');
   const labels = [
     ...new Set(
-      by.flatMap((each): Label[] => (each === 'day' || each === 'agent' ? [each] : ['kind', 'name'])),
+      by.flatMap((each): Label[] => (each === 'model' || each === 'tool' ? ['kind', 'name'] : [each])),
     ),
   ];
   const groups = new Map<string, UsageRow>();

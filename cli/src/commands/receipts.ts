@@ -10,6 +10,7 @@ import { registerLedger } from './receipts-ledger.js';
 
 interface Filter {
   agent?: string;
+  case?: string;
   tool?: string;
   outcome?: string;
   verification?: string;
@@ -70,6 +71,7 @@ function withFilter(command: Command): Command {
   return withPeriod(
     command
       .option('--agent <name>', "only this agent's")
+      .option('--case <id>', "only those of this case's workers")
       .option('--tool <identity>', 'only those of this tool, such as shop.createRefund')
       .option('--outcome <outcome>', 'only succeeded, failed, unknown, not_sent, denied or held')
       .option('--verification <state>', 'only unverified, pending, verified or contradicted')
@@ -80,8 +82,8 @@ function withFilter(command: Command): Command {
   );
 }
 
-function filterOf({ agent, tool, outcome, verification, vendorId, from, to }: Filter) {
-  return { agent, tool, outcome, verification, vendorId, from, to };
+function filterOf({ agent, case: caseId, tool, outcome, verification, vendorId, from, to }: Filter) {
+  return { agent, case: caseId, tool, outcome, verification, vendorId, from, to };
 }
 
 async function list(options: ListOptions): Promise<void> {

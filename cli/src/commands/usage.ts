@@ -3,9 +3,9 @@ import { csvLine } from '#libs/audit';
 import type { UsageTotal } from '#libs/contracts';
 import { counted, note, printJson, printRows } from '../output.js';
 import { type Target, withWorkspace, workspaceAt } from '../target.js';
-import { type Dimension, dimensionsOf, reportOf } from '../usage-report.js';
+import { type Dimension, DIMENSIONS, dimensionsOf, reportOf } from '../usage-report.js';
 
-type Options = Target & { since?: string; by?: Dimension[]; csv?: boolean; json?: boolean };
+type Options = Target & { since?: string; case?: string; by?: Dimension[]; csv?: boolean; json?: boolean };
 
 export function register(program: Command): void {
   withWorkspace(
@@ -13,6 +13,7 @@ export function register(program: Command): void {
       .command('usage')
       .description('show calls, tokens and cost by day (UTC), agent, model and tool')
       .option('--since <date>', 'the first day to show, as YYYY-MM-DD')
+      .option('--case <id>', "only that of this case's workers, by binding too")
       .option('--by <list>', 'keep only these apart, such as agent,model', dimensionsOf)
       .addOption(new Option('--csv', 'print CSV').conflicts('json'))
       .option('--json', 'print {usage, dropped}'),
@@ -25,9 +26,13 @@ async function usage(options: Options): Promise<void> {
     ['usage'],
     {
       since: options.since,
+      case: options.case,
     },
   );
-  const { rows, headings, cells } = reportOf(totals, options.by);
+  const { rows, headings, cells } = reportOf(
+    totals,
+    options.by ?? (options.case === undefined ? undefined : DIMENSIONS),
+  );
   if (options.json) {
     printJson({ usage: rows, dropped });
     return;

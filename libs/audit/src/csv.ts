@@ -21,6 +21,8 @@ export const RECEIPT_COLUMNS = [
   'endedAt',
   'signedIn',
   'statement',
+  'caseId',
+  'binding',
 ] as const satisfies (keyof Receipt)[];
 
 type Cell = string | number | undefined;

@@ -1,10 +1,10 @@
 import type { Agent, ApprovalRule, Snapshot, Tool } from '#libs/contracts';
 import type { JsonObject } from '#libs/json';
-import { argumentsTypeOf } from './argument-type.js';
+import { contextOf } from './context.js';
 import { type Context, evaluate } from './evaluate.js';
-import { project, UnreadableArgument } from './project.js';
+import { UnreadableArgument } from './project.js';
 import { failureReason, named, readersOf, unreadableReason } from './reasons.js';
-import { isModelName, modelSliceOf, rulesOf, type Slice, sliceOf } from './slice.js';
+import { isModelName, modelSliceOf, rulesOf, type Slice, sliceOf, slicesDeciding } from './slice.js';
 
 /** `policies` are the deciding ones, and `reason` is written for the agent. */
 export type Verdict =
@@ -31,24 +31,45 @@ export function authorize(
   args: JsonObject,
   approved: ApprovalRule[] = [],
 ): Verdict {
-  const slice = sliceOf(snapshot, agent, tool);
-  try {
-    return verdictOf(slice, project(args, argumentsTypeOf(tool), slice.reads), approved);
-  } catch (error) {
-    if (!(error instanceof UnreadableArgument)) throw error;
-    const policies = readersOf(slice, error.path);
-    return deny(policies, unreadableReason(policies, error));
-  }
+  return jointVerdictOf(
+    slicesDeciding(agent, (each) => sliceOf(snapshot, each, tool)),
+    (slice) => verdictOf(slice, contextOf(slice, agent, { tool, args }), approved),
+  );
 }
 
 /** A model call cannot wait for a person, so what would hold a tool call denies it. */
 export function authorizeModel(snapshot: Snapshot, agent: Agent, modelName: string): ModelVerdict {
   if (!isModelName(modelName)) return deny([], 'No model can have this name.');
-  return plainVerdictOf(modelSliceOf(snapshot, agent, modelName), { approved: false });
+  return jointVerdictOf(
+    slicesDeciding(agent, (each) => modelSliceOf(snapshot, each, modelName)),
+    (slice) => plainVerdictOf(slice, contextOf(slice, agent)),
+  ) as ModelVerdict;
 }
 
-function verdictOf(slice: Slice, args: Context['args'], approved: ApprovalRule[]): Verdict {
-  const unapproved = { args, approved: false };
+/** A worker's call is judged as its own and as its opener's, and the stricter verdict stands. */
+function jointVerdictOf([own, openers]: [Slice, Slice?], judge: (slice: Slice) => Verdict): Verdict {
+  const first = readably(own, judge);
+  if (!openers) return first;
+  const both = [first, readably(openers, judge)];
+  const denials = both.filter(({ kind }) => kind === 'deny');
+  if (denials[0]) return denials.find(({ policies }) => policies.length > 0) ?? denials[0];
+  const holds = both.filter((verdict) => verdict.kind === 'hold');
+  const policies = [...new Set((holds.length > 0 ? holds : both).flatMap((each) => each.policies))].sort();
+  const rules = new Map(holds.flatMap((hold) => hold.rules).map((rule) => [rule.policy, rule]));
+  return holds.length > 0 ? held(policies, [...rules.values()]) : { kind: 'allow', policies };
+}
+
+function readably(slice: Slice, judge: (slice: Slice) => Verdict): Verdict {
+  try {
+    return judge(slice);
+  } catch (error) {
+    if (!(error instanceof UnreadableArgument)) throw error;
+    const policies = readersOf(slice, error);
+    return deny(policies, unreadableReason(policies, error));
+  }
+}
+
+function verdictOf(slice: Slice, unapproved: Context, approved: ApprovalRule[]): Verdict {
   const plain = plainVerdictOf(slice, unapproved);
   if (plain.kind === 'allow') return plain;
   const rules = plain.policies.flatMap((id) => slice.members.get(id)?.approval ?? []);
@@ -59,13 +80,17 @@ function verdictOf(slice: Slice, args: Context['args'], approved: ApprovalRule[]
   const hard = forbids.filter((id) => !rules.some(({ policy }) => policy === id));
   if (hard.length > 0) return forbidden(hard);
   if (errors.length > 0) return failed(slice, unapproved);
-  const lifted = plainVerdictOf(slice, { args, approved: true });
+  const lifted = plainVerdictOf(slice, { ...unapproved, approved: true });
   if (lifted.kind === 'deny') return lifted;
 
   // Cedar has one flag for all rules. It stands only if each rule that it lifts was approved as it now reads.
   const isApproved = (rule: ApprovalRule): boolean =>
     approved.some(({ policy, digest }) => policy === rule.policy && digest === rule.digest);
   if (rules.every(isApproved)) return { kind: 'allow', policies: [...lifted.policies, ...forbids].sort() };
+  return held(forbids, rules);
+}
+
+function held(forbids: readonly string[], rules: ApprovalRule[]): Verdict {
   const groups = [...new Set(rules.map(({ group }) => group))].join(' and ');
   const reason = `${named(forbids)} needs approval from ${groups} for this call.`;
   return { kind: 'hold', policies: [...forbids], reason, rules };

@@ -1,6 +1,10 @@
+import type { Policy, Tool } from '#libs/contracts';
 import { type ArgumentType, argumentsTypeOf, asRecord, type RecordType, UNTYPED } from './argument-type.js';
-import { CALL_MODEL, CALL_TOOL, TOOL_ATTRIBUTES, type World } from './entities.js';
+import { caseTypeOf } from './case-type.js';
+import type { CaseUse } from './case-uses.js';
+import { actionOf, CALL_MODEL, CALL_TOOL, MODEL_ACTION, TOOL_ATTRIBUTES, type World } from './entities.js';
 import { type Reads, WHOLE } from './reads.js';
+import { admits, parseRule } from './rule.js';
 
 // A schema may be recursive and Cedar's types may not, so what is written out in full ends somewhere.
 const LEVELS_MAX = 8;
@@ -19,21 +23,37 @@ entity Model { name: String };
 entity Untyped;
 
 action ${CALL_TOOL};
-
-action ${CALL_MODEL} appliesTo {
-  principal: Agent,
-  resource: Model,
-  context: { approved: Bool },
-};
 `;
 
-/** The Cedar schema of a workspace, as text. */
-export function cedarSchemaOf({ tools }: World): string {
-  return schemaText(new Map(tools.map((tool) => [tool.id, argumentsText(argumentsTypeOf(tool), WHOLE)])));
+/** The Cedar schema of a workspace, as text. A scope has the members that are declared, or that policies use. */
+export function cedarSchemaOf(world: World & { policies?: Policy[] }): string {
+  const rules = (world.policies ?? []).flatMap(({ text }) => {
+    const parsed = text.includes('case') && parseRule(text);
+    return parsed && 'rule' in parsed && parsed.rule.caseUses.length > 0 ? parsed.rule : [];
+  });
+  const caseFor = (tool?: Tool): string => {
+    if (rules.length === 0 && !world.cases?.length) return '';
+    const covering = rules.filter(({ action }) => admits(action, tool ? actionOf(tool) : MODEL_ACTION));
+    return caseText(
+      world,
+      covering.flatMap(({ caseUses }) => caseUses),
+      WHOLE,
+      tool,
+    );
+  };
+  return schemaText(
+    new Map(
+      world.tools.map((tool) => [tool.id, argumentsText(argumentsTypeOf(tool), WHOLE) + caseFor(tool)]),
+    ),
+    caseFor(),
+  );
 }
 
-/** `actions` gives each tool's `argumentsText`. One with none exists, but applies to no request. */
-export function schemaText(actions: Map<string, string | undefined>): string {
+/**
+ * `actions` gives each tool's `argumentsText`, followed by any `caseText`. One with none exists, but applies
+ * to no request.
+ */
+export function schemaText(actions: Map<string, string | undefined>, caseOfModels: string): string {
   const declarations = [...actions].map(([id, args]) => {
     const head = `\naction ${quoted(id)} in ${CALL_TOOL}`;
     if (args === undefined) return `${head};\n`;
@@ -46,7 +66,17 @@ export function schemaText(actions: Map<string, string | undefined>): string {
   },
 };\n`;
   });
-  return PREAMBLE + declarations.join('');
+  const models = `\naction ${CALL_MODEL} appliesTo {
+  principal: Agent,
+  resource: Model,
+  context: { approved: Bool${caseOfModels} },
+};\n`;
+  return PREAMBLE + models + declarations.join('');
+}
+
+/** Declares as much of a case as is read, after another attribute of the context. */
+export function caseText(world: World, uses: CaseUse[], reads: Reads, tool?: Tool): string {
+  return `,\n    case?: ${typeText(caseTypeOf(world, uses, tool), reads, 0, '    ')}`;
 }
 
 /** The Cedar type of as much of a tool's arguments as is read. */

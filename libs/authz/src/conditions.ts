@@ -15,10 +15,11 @@ export interface Conditions {
   named: TypeAndId[];
   /** The named entities whose attributes or parents are asked for. */
   inspected: TypeAndId[];
+  readsPrincipal: boolean;
 }
 
 /** An expression in Cedar's JSON form has one key, its operator. These are the ones that matter here. */
-interface Expression {
+export interface Expression {
   Var?: string;
   Value?: boolean | { __entity?: TypeAndId };
   Record?: Record<string, Expression>;
@@ -29,7 +30,14 @@ interface Expression {
 }
 
 export function conditionsOf(clauses: Clause[]): Conditions {
-  const found: Conditions = { accesses: [], guards: [], approvedSigns: [], named: [], inspected: [] };
+  const found: Conditions = {
+    accesses: [],
+    guards: [],
+    approvedSigns: [],
+    named: [],
+    inspected: [],
+    readsPrincipal: false,
+  };
   for (const { kind, body } of clauses) search(body, kind === 'when' ? 1 : -1, found);
   return found;
 }
@@ -43,6 +51,7 @@ function search(node: unknown, sign: Sign, found: Conditions): void {
   const path = contextPath(has?.left ?? expression);
   if (path) return has ? noteTest(path, [has.attr].flat(), sign, found) : noteUse(path, sign, found);
 
+  if (expression.Var === 'principal') found.readsPrincipal = true;
   const entity = entityIn(expression);
   if (entity) found.named.push(entity);
   const subject = entityIn((expression['.'] ?? has ?? expression.in ?? (is?.in && is))?.left);
@@ -98,7 +107,7 @@ function entityIn(expression: Expression | undefined): TypeAndId | undefined {
   return typeof expression?.Value === 'object' ? expression.Value.__entity : undefined;
 }
 
-function contextPath(expression: Expression): string[] | undefined {
+export function contextPath(expression: Expression): string[] | undefined {
   if (expression.Var === 'context') return [];
   const access = expression['.'];
   return access && contextPath(access.left)?.concat(access.attr);

@@ -7,6 +7,9 @@ export interface World {
   agents: Agent[];
   connections: Connection[];
   people?: { groups: string[] }[];
+  cases?: { scope?: Record<string, 'string' | 'integer' | 'number' | 'boolean'> }[];
+  /** The names by which policies know the workers of cases. */
+  workers?: string[];
 }
 
 export interface Entity {
@@ -49,8 +52,9 @@ export function attributesOf({ connections }: World, tool: Tool): ToolAttributes
   };
 }
 
-export function principalOf({ name, groups }: Agent): Entity {
+export function principalOf({ name, groups, opener }: Agent): Entity {
   const parents = groups.map((id) => ({ type: 'Group', id }));
+  if (opener) parents.push({ type: 'Agent', id: opener.name });
   return { uid: { type: 'Agent', id: name }, attrs: { name }, parents };
 }
 

@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache';
 import { preparsedIdOf } from './preparsed.js';
 import type { Slice } from './slice.js';
 
-/** A model call has no `args`. */
-export type Context = { args?: cedar.CedarValueJson; approved: boolean };
+/** A model call has no `args`, and only a worker's has a `case`. */
+export type Context = { args?: cedar.CedarValueJson; case?: cedar.CedarValueJson; approved: boolean };
 
 /** A policy that could not be evaluated. `message` is Cedar's, and may quote an argument. */
 export interface PolicyError {

@@ -1,11 +1,11 @@
 import type { Agent, ApprovalRule, Snapshot, Tool } from '#libs/contracts';
 import type { JsonObject } from '#libs/json';
-import { argumentsTypeOf } from './argument-type.js';
 import { authorize, authorizeModel, type Verdict } from './authorize.js';
+import { contextOf } from './context.js';
 import { type Context, evaluate } from './evaluate.js';
-import { project, UnreadableArgument } from './project.js';
+import { UnreadableArgument } from './project.js';
 import { failureReason, unreadableReason } from './reasons.js';
-import { isModelName, modelSliceOf, narrowed, type Slice, sliceOf } from './slice.js';
+import { isModelName, modelSliceOf, narrowed, type Slice, sliceOf, slicesDeciding } from './slice.js';
 
 type Result =
   | { result: 'matched' | 'not_matched' }
@@ -18,6 +18,8 @@ export type PolicyResult = Result & {
   effect: 'permit' | 'forbid';
   /** The group whose approval lifts it. */
   approvers?: string;
+  /** This is what it makes of a worker's call as the opener's, where that differs. */
+  asOpener?: true;
 };
 
 export interface Explanation {
@@ -34,33 +36,47 @@ export function explain(
   args: JsonObject,
   approved: ApprovalRule[] = [],
 ): Explanation {
-  const policies = resultsIn(sliceOf(snapshot, agent, tool), ({ reads }) => ({
-    args: project(args, argumentsTypeOf(tool), reads),
-    approved: false,
-  }));
+  const policies = jointResultsIn(
+    slicesDeciding(agent, (each) => sliceOf(snapshot, each, tool)),
+    (slice) => contextOf(slice, agent, { tool, args }),
+  );
   return { verdict: authorize(snapshot, agent, tool, args, approved), policies };
 }
 
 export function explainModel(snapshot: Snapshot, agent: Agent, modelName: string): Explanation {
   const verdict = authorizeModel(snapshot, agent, modelName);
   if (!isModelName(modelName)) return { verdict, policies: [] };
-  const policies = resultsIn(modelSliceOf(snapshot, agent, modelName), () => ({ approved: false }));
+  const policies = jointResultsIn(
+    slicesDeciding(agent, (each) => modelSliceOf(snapshot, each, modelName)),
+    (slice) => contextOf(slice, agent),
+  );
   return { verdict, policies };
 }
 
+function jointResultsIn(
+  [own, openers]: [Slice, Slice?],
+  contextFor: (slice: Slice) => Context,
+): PolicyResult[] {
+  const results = resultsIn(own, contextFor);
+  const differing = (openers ? resultsIn(openers, contextFor) : []).filter(
+    (other) => !results.some(({ id, result }) => id === other.id && result === other.result),
+  );
+  return [...results, ...differing.map((each) => ({ ...each, asOpener: true as const }))];
+}
+
 // One at a time, since Cedar tells only the policies that decided.
-function resultsIn(slice: Slice, contextOf: (slice: Slice) => Context): PolicyResult[] {
+function resultsIn(slice: Slice, contextFor: (slice: Slice) => Context): PolicyResult[] {
   return [...slice.members].map(([id, member]) => ({
     id,
     effect: member.rule?.effect ?? 'forbid',
     ...(member.approval && { approvers: member.approval.group }),
-    ...resultOf(narrowed(slice, [member]), contextOf),
+    ...resultOf(narrowed(slice, [member]), contextFor),
   }));
 }
 
-function resultOf(slice: Slice, contextOf: (slice: Slice) => Context): Result {
+function resultOf(slice: Slice, contextFor: (slice: Slice) => Context): Result {
   try {
-    const context = contextOf(slice);
+    const context = contextFor(slice);
     const { permits, forbids, errors } = evaluate(slice, context);
     if (!errors[0]) return { result: permits.length + forbids.length > 0 ? 'matched' : 'not_matched' };
     return { result: 'failed', reason: failureReason(slice, context, errors), detail: errors[0].message };

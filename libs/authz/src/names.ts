@@ -10,13 +10,13 @@ import { type Finding, placeOf, type Statement } from './statements.js';
 /** The ids that exist, by entity type. */
 export type Names = ReadonlyMap<string, ReadonlySet<string>>;
 
-export function namesIn({ tools, agents, connections }: World): Names {
+export function namesIn({ tools, agents, connections, workers = [] }: World): Names {
   const toolIds = tools.map(({ id }) => id);
   return new Map([
     ['Action', new Set([CALL_TOOL, CALL_MODEL, ...toolIds])],
     ['Tool', new Set(toolIds)],
     ['Connection', new Set(connections.map(({ name }) => name))],
-    ['Agent', new Set(agents.map(({ name }) => name))],
+    ['Agent', new Set([...agents.map(({ name }) => name), ...workers])],
     ['Group', new Set(agents.flatMap(({ groups }) => groups))],
   ]);
 }

@@ -1,4 +1,5 @@
 import cedar from '@cedar-policy/cedar-wasm/nodejs';
+import { type CaseUse, caseUsesOf } from './case-uses.js';
 import { type Conditions, conditionsOf } from './conditions.js';
 import type { Entity } from './entities.js';
 
@@ -16,6 +17,7 @@ export interface Rule extends Conditions {
   principal: Constraint;
   action: Constraint;
   resource: Constraint;
+  caseUses: CaseUse[];
 }
 
 /** Parses the text of exactly one policy. */
@@ -30,7 +32,16 @@ export function parseRule(text: string): { rule: Rule } | { errors: cedar.Detail
   };
   const named = Object.values(scope).flatMap(({ equals, within }) => equals ?? within ?? []);
   const found = conditionsOf(conditions);
-  return { rule: { effect, annotations, ...scope, ...found, named: [...named, ...found.named] } };
+  return {
+    rule: {
+      effect,
+      annotations,
+      ...scope,
+      ...found,
+      caseUses: caseUsesOf(conditions),
+      named: [...named, ...found.named],
+    },
+  };
 }
 
 export function admits({ type, equals, within }: Constraint, { uid, parents }: Entity): boolean {

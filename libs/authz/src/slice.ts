@@ -8,6 +8,8 @@ import {
   type Tool,
 } from '#libs/contracts';
 import { approvalRuleOf } from './approval.js';
+import type { RecordType } from './argument-type.js';
+import { caseTypeOf } from './case-type.js';
 import { actionOf, type Entity, MODEL_ACTION, modelOf, principalOf, resourceOf } from './entities.js';
 import { type PolicySet, policySetOf } from './preparsed.js';
 import { type Reads, readsOf } from './reads.js';
@@ -24,7 +26,7 @@ interface Member {
   approval?: ApprovalRule;
 }
 
-type Request = Record<'principal' | 'action' | 'resource', Entity>;
+type Request = Record<'principal' | 'action' | 'resource', Entity> & { caseType: RecordType };
 
 /** The policies whose scope covers one agent's calls to one tool or model, and all else that such calls share. */
 export interface Slice extends Request {
@@ -34,6 +36,9 @@ export interface Slice extends Request {
   /** By policy id. */
   members: Map<string, Member>;
   reads: Reads;
+  /** Absent where no policy looks at the case. */
+  caseReads?: Reads;
+  readsPrincipal: boolean;
 }
 
 export const rulesOf = oncePer(({ policies }: Snapshot): Member[] =>
@@ -50,7 +55,7 @@ const slicesOf = oncePer<Snapshot, LRUCache<string, Slice>>(
 let sliceCount = 0;
 
 export function sliceOf(snapshot: Snapshot, agent: Agent, tool: Tool): Slice {
-  return sliced(snapshot, agent, `tool ${tool.id}`, () => [actionOf(tool), resourceOf(snapshot, tool)]);
+  return sliced(snapshot, agent, `tool ${tool.id}`, () => [actionOf(tool), resourceOf(snapshot, tool)], tool);
 }
 
 /** The caller chooses a model's name, so ask `isModelName` first. */
@@ -62,9 +67,15 @@ export function isModelName(name: string): boolean {
   return name.length <= MODEL_NAME_LENGTH_MAX && name.isWellFormed();
 }
 
-function sliced(snapshot: Snapshot, agent: Agent, target: string, entities: () => [Entity, Entity]): Slice {
+function sliced(
+  snapshot: Snapshot,
+  agent: Agent,
+  target: string,
+  entities: () => [Entity, Entity],
+  tool?: Tool,
+): Slice {
   const slices = slicesOf(snapshot);
-  const key = JSON.stringify([target, agent.name, agent.groups]);
+  const key = JSON.stringify([target, agent.name, agent.groups, agent.opener?.name]);
   const known = slices.get(key);
   if (known) return known;
 
@@ -75,13 +86,17 @@ function sliced(snapshot: Snapshot, agent: Agent, target: string, entities: () =
       !rule ||
       (admits(rule.action, action) && admits(rule.resource, resource) && admits(rule.principal, principal)),
   );
-  const slice = narrowed({ principal, action, resource }, covering);
+  const slice = narrowed(
+    { principal, action, resource, caseType: caseTypeOf(snapshot, caseUsesIn(covering), tool) },
+    covering,
+  );
   slices.set(key, slice);
   return slice;
 }
 
 /** A request with just these policies. */
-export function narrowed({ principal, action, resource }: Request, members: Member[]): Slice {
+export function narrowed({ principal, action, resource, caseType }: Request, members: Member[]): Slice {
+  const caseUses = caseUsesIn(members);
   return {
     serial: sliceCount++,
     set: policySetOf(members.map(({ policy }) => policy)),
@@ -90,5 +105,20 @@ export function narrowed({ principal, action, resource }: Request, members: Memb
     resource,
     members: new Map(members.map((member) => [member.policy.id, member])),
     reads: readsOf(members.flatMap(({ rule }) => rule?.accesses ?? [])),
+    caseType,
+    caseReads: caseUses.length > 0 ? readsOf(caseUses) : undefined,
+    readsPrincipal: members.some(({ rule }) => rule?.readsPrincipal),
   };
+}
+
+function caseUsesIn(members: Member[]): Rule['caseUses'] {
+  return members.flatMap(({ rule }) => rule?.caseUses ?? []);
+}
+
+/** The slices that must each allow a call: the caller's and, for a worker, its opener's unless that says the same. */
+export function slicesDeciding(agent: Agent, sliceFor: (agent: Agent) => Slice): [Slice, Slice?] {
+  const own = sliceFor(agent);
+  if (!agent.opener) return [own];
+  const openers = sliceFor(agent.opener);
+  return openers.set.digest === own.set.digest && !own.readsPrincipal ? [own] : [own, openers];
 }

@@ -2,7 +2,8 @@ import cedar from '@cedar-policy/cedar-wasm/nodejs';
 import type { Tool } from '#libs/contracts';
 import { approvalFindings } from './approval.js';
 import { argumentsTypeOf } from './argument-type.js';
-import { argumentsText, schemaText } from './cedar-schema.js';
+import { caseFindings, unguardedCaseAsWarning } from './case-findings.js';
+import { argumentsText, caseText, schemaText } from './cedar-schema.js';
 import { actionOf, CALL_MODEL, CALL_TOOL, resourceOf, type World } from './entities.js';
 import { argumentFindings, entityFindings, namesIn } from './names.js';
 import { omissionFindings, unguardedAsWarning } from './omissions.js';
@@ -24,7 +25,11 @@ export function validatorFor(world: World): (statement: Statement, rule: Rule) =
     const tools = targets
       .filter(({ action, resource }) => admits(rule.action, action) && admits(rule.resource, resource))
       .map(({ tool }) => tool);
-    const findings = [...entityFindings(statement, rule, names), ...argumentFindings(statement, rule, tools)];
+    const findings = [
+      ...entityFindings(statement, rule, names),
+      ...argumentFindings(statement, rule, tools),
+      ...caseFindings(statement, rule, world),
+    ];
     if (findings.some(({ severity }) => severity === 'error')) return findings;
     // With no tools yet, a policy about all of them is early and not wrong.
     const mustMatch = rule.effect === 'forbid' && targets.length > 0;
@@ -32,13 +37,15 @@ export function validatorFor(world: World): (statement: Statement, rule: Rule) =
       ...findings,
       ...approvalFindings(statement, rule, world),
       ...omissionFindings(statement, rule, tools),
-      ...typeFindings(statement, rule, schemaFor(rule, tools), mustMatch),
+      ...typeFindings(statement, rule, schemaFor(world, rule, tools), mustMatch),
     ];
   };
 }
 
 // Cedar checks a policy once for each action. Tools that look alike to it need only one between them.
-function schemaFor({ accesses, named }: Rule, tools: Tool[]): string {
+function schemaFor(world: World, { accesses, caseUses, named }: Rule, tools: Tool[]): string {
+  const caseFor = (tool?: Tool): string =>
+    caseUses.length > 0 ? caseText(world, caseUses, readsOf(caseUses), tool) : '';
   const reads = readsOf(accesses);
   const actions = new Map<string, string | undefined>();
   for (const { type, id } of named) {
@@ -46,14 +53,14 @@ function schemaFor({ accesses, named }: Rule, tools: Tool[]): string {
   }
   const covered = new Set<string>();
   for (const tool of tools) {
-    const args = argumentsText(argumentsTypeOf(tool), reads);
+    const args = argumentsText(argumentsTypeOf(tool), reads) + caseFor(tool);
     if (!actions.has(tool.id)) {
       if (covered.has(args)) continue;
       covered.add(args);
     }
     actions.set(tool.id, args);
   }
-  return schemaText(actions);
+  return schemaText(actions, caseFor());
 }
 
 function typeFindings(statement: Statement, rule: Rule, schema: string, mustMatch: boolean): Finding[] {
@@ -64,6 +71,7 @@ function typeFindings(statement: Statement, rule: Rule, schema: string, mustMatc
   const findings = answer.validationErrors
     .map(({ error }) => findingOf(statement, error))
     .filter(({ message }) => !message.includes('unable to find an applicable action'))
+    .flatMap((finding) => unguardedCaseAsWarning(finding, rule))
     .flatMap((finding) => unguardedAsWarning(finding, rule))
     .map(explained);
   if (findings.some(({ severity }) => severity === 'error')) return findings;

@@ -10,12 +10,15 @@ import {
   type UsageTotal,
 } from '#libs/contracts';
 
-type Use = Pick<SettlementMessage, 'workspace' | 'agent' | 'kind' | 'name' | 'outcome' | 'at' | 'durationMs'>;
+type Use = Pick<
+  SettlementMessage,
+  'workspace' | 'agent' | 'caseId' | 'binding' | 'kind' | 'name' | 'outcome' | 'at' | 'durationMs'
+>;
 
-/** Sums events by workspace, UTC day, agent and tool. */
+/** Sums events by workspace, UTC day, agent and tool. A worker's are also summed by case and binding. */
 export function rollUp(events: UsageEvent[]): UsageTotal[] {
   const totals = new Map<string, UsageTotal>();
-  for (const event of events) countCall(totalFor(totals, event), event);
+  for (const event of events) for (const total of totalsFor(totals, event)) countCall(total, event);
   return inOrder(totals);
 }
 
@@ -29,15 +32,16 @@ export function totalsOf(settlements: SettlementMessage[]): { spend: SpendTotal[
       const key = [workspace, month, account].join(' ');
       spend.set(key, { workspace, month, account, microUsd: (spend.get(key)?.microUsd ?? 0) + microUsd });
     }
-    const total = totalFor(usage, settlement);
-    // The meter counts a tool's calls, priced or not.
-    if (settlement.kind === 'model') countCall(total, settlement);
-    total.partials += Number(settlement.partial ?? false);
-    total.inputTokens += tokens.input;
-    total.cacheReadTokens += tokens.cacheRead;
-    total.cacheWriteTokens += tokens.cacheWrite + tokens.cacheWriteLong;
-    total.outputTokens += tokens.output;
-    total.microUsd += microUsd;
+    for (const total of totalsFor(usage, settlement)) {
+      // The meter counts a tool's calls, priced or not.
+      if (settlement.kind === 'model') countCall(total, settlement);
+      total.partials += Number(settlement.partial ?? false);
+      total.inputTokens += tokens.input;
+      total.cacheReadTokens += tokens.cacheRead;
+      total.cacheWriteTokens += tokens.cacheWrite + tokens.cacheWriteLong;
+      total.outputTokens += tokens.output;
+      total.microUsd += microUsd;
+    }
   }
   return { spend: inOrder(spend), usage: inOrder(usage) };
 }
@@ -46,12 +50,15 @@ export function dayOf(at: number): string {
   return new Date(at).toISOString().slice(0, 10);
 }
 
-function totalFor(totals: Map<string, UsageTotal>, { workspace, agent, kind, name, at }: Use): UsageTotal {
-  const day = dayOf(at);
-  const key = [workspace, day, agent, kind, name].join(' ');
-  const total = totals.get(key) ?? { workspace, day, agent, kind, name, ...NO_USAGE };
-  totals.set(key, total);
-  return total;
+function totalsFor(totals: Map<string, UsageTotal>, use: Use): UsageTotal[] {
+  const { workspace, agent, caseId, binding, kind, name, at } = use;
+  const labels = { workspace, day: dayOf(at), agent, kind, name };
+  return [labels, ...(caseId === undefined ? [] : [{ caseId, binding, ...labels }])].map((each) => {
+    const key = Object.values(each).join(' ');
+    const total = totals.get(key) ?? { ...each, ...NO_USAGE };
+    totals.set(key, total);
+    return total;
+  });
 }
 
 function countCall(total: UsageCounts, { outcome, durationMs }: Use): void {

@@ -12,6 +12,8 @@ test.each([
   [{}, 'receipts_by_time (workspace=?'],
   [{ from: 1, to: 2 }, 'receipts_by_time (workspace=? AND received_at>?'],
   [{ agent: 'a', from: 1 }, 'receipts_by_agent (workspace=? AND agent=? AND received_at>?'],
+  [{ case: 'a' }, 'receipts_by_case (workspace=? AND case_id=?'],
+  [{ case: 'a', agent: 'a' }, 'receipts_by_case (workspace=? AND case_id=?'],
   [{ tool: 'a' }, 'receipts_by_tool (workspace=? AND tool=?'],
   [{ outcome: 'a' }, 'receipts_by_outcome (workspace=? AND outcome=?'],
   [{ verification: 'a' }, 'receipts_by_verification (workspace=? AND verification=?'],

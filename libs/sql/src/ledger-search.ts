@@ -7,6 +7,7 @@ const ROWS_PER_INSERT = 1000;
 
 export interface ReceiptFilter {
   agent?: string;
+  case?: string;
   tool?: string;
   outcome?: string;
   verification?: string;
@@ -28,6 +29,7 @@ export function searchQuery(db: Sql, workspace: string, filter: ReceiptFilter) {
     const value = filter[column];
     if (value !== undefined) matching = matching.where(column, '=', searchable(value));
   }
+  if (filter.case !== undefined) matching = matching.where('case_id', '=', filter.case);
   // A vendor's id is the narrowest filter, so its table leads. It has the columns used below.
   let query =
     vendorId === undefined

@@ -25,10 +25,17 @@ const ROWS_BY_PREFIX = {
  * With no statistics, SQLite takes a workspace to hold ten rows, and so walks all of them by whichever
  * index is at hand. Measured statistics would be those of the empty tables. These fix its plans.
  */
-export async function describeLedgerToSqlite(db: Sql): Promise<void> {
+export function describeLedgerToSqlite(db: Sql): Promise<void> {
+  return describeToSqlite(db, ROWS_BY_PREFIX);
+}
+
+export async function describeToSqlite(
+  db: Sql,
+  tables: Record<string, Record<string, string>>,
+): Promise<void> {
   // The first makes the table of statistics, and the second loads it.
   await sql`analyze sqlite_schema`.execute(db);
-  for (const [table, indexes] of Object.entries(ROWS_BY_PREFIX)) {
+  for (const [table, indexes] of Object.entries(tables)) {
     for (const [index, rows] of Object.entries(indexes))
       await sql`insert into sqlite_stat1 values (${table}, ${index}, ${rows})`.execute(db);
   }

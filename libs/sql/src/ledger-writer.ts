@@ -191,6 +191,7 @@ async function keepBeside(
       id,
       position: positions[0] ?? 0,
       agent,
+      case_id: receipt.caseId ?? null,
       tool: searchable(tool),
       outcome,
       verification,

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { createApprovalTables } from './approval-tables.js';
+import { addCaseUsage } from './case-usage-tables.js';
 import { createGrantTable } from './grant-schema.js';
 import { createSpendTables } from './spend-tables.js';
 import { addKeyExpiry } from './key-expiry.js';
@@ -18,6 +19,7 @@ export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
   createWatchTables,
   addKeyExpiry,
   createGrantTable,
+  addCaseUsage,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

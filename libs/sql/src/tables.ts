@@ -59,6 +59,7 @@ export interface Tables extends ApprovalTables, GrantTables, WatchTables {
     id: string;
     position: number;
     agent: string;
+    case_id: string | null;
     tool: string;
     outcome: string;
     verification: string;
@@ -84,6 +85,8 @@ export interface Tables extends ApprovalTables, GrantTables, WatchTables {
     output_tokens: number;
     micro_usd: number;
   };
+  /** The part of `usage_daily` that workers made. `agent` is the case's opener. */
+  case_usage: Tables['usage_daily'] & { case_id: string; binding: string };
   usage_dropped: { workspace: string; day: string; events: number };
   /** The ids that were lately added to the totals, so that a redelivery is not. */
   settlements: { workspace: string; id: string; folded_at: number };

@@ -1,8 +1,15 @@
 import { sql } from 'kysely';
-import type { DroppedUsage, UsageTotal } from '#libs/contracts';
+import type { DroppedUsage, UsageTotal, Work } from '#libs/contracts';
 import type { Database } from './database.js';
 import type { Sql, Tables } from './tables.js';
 
+type Field = readonly [keyof UsageTotal, keyof Tables['case_usage']];
+
+const ROWS_PER_INSERT = 1000;
+const CASE_KEY: Field[] = [
+  ['caseId', 'case_id'],
+  ['binding', 'binding'],
+];
 const KEY = ['workspace', 'day', 'agent', 'kind', 'name'] as const;
 const COUNTS = [
   ['calls', 'calls'],
@@ -14,7 +21,7 @@ const COUNTS = [
   ['cacheWriteTokens', 'cache_write_tokens'],
   ['outputTokens', 'output_tokens'],
   ['microUsd', 'micro_usd'],
-] as const satisfies [keyof UsageTotal, keyof Tables['usage_daily']][];
+] as const satisfies Field[];
 
 export class UsageTable {
   constructor(private readonly database: Database) {}
@@ -51,6 +58,28 @@ export class UsageTable {
     );
   }
 
+  ofCase(workspace: string, caseId: string, since = ''): Promise<UsageTotal[]> {
+    return this.database.run((db) =>
+      db
+        .selectFrom('case_usage')
+        .select([...KEY, 'case_id as caseId', 'binding'])
+        .select(COUNTS.map(([field, column]) => sql<number>`${sql.ref(column)}`.as(field)))
+        .where('workspace', '=', workspace)
+        .where('case_id', '=', caseId)
+        .where('day', '>=', since)
+        .orderBy('binding')
+        .orderBy('day')
+        .orderBy('name')
+        .execute(),
+    );
+  }
+
+  /** In micro-USD. It comes from settlements, so none of it is ever dropped. */
+  async spentBy(workspace: string, { caseId, binding }: Pick<Work, 'caseId' | 'binding'>): Promise<number> {
+    const totals = await this.ofCase(workspace, caseId);
+    return totals.reduce((sum, total) => sum + (total.binding === binding ? total.microUsd : 0), 0);
+  }
+
   async droppedSince(workspace: string, day: string): Promise<number> {
     const days = await this.database.run((db) =>
       db
@@ -64,19 +93,45 @@ export class UsageTable {
   }
 }
 
+/** A total with a case goes to that case's table, and any other to the workspace's. */
 export async function addUsage(db: Sql, totals: UsageTotal[]): Promise<void> {
-  if (totals.length === 0) return;
-  const fields = [...KEY.map((name) => [name, name] as const), ...COUNTS];
-  const rows = totals.map((total) =>
-    Object.fromEntries(fields.map(([field, column]) => [column, total[field]])),
+  await addTo(
+    db,
+    'usage_daily',
+    [],
+    totals.filter(({ caseId }) => caseId === undefined),
   );
+  await addTo(
+    db,
+    'case_usage',
+    CASE_KEY,
+    totals.filter(({ caseId }) => caseId !== undefined),
+  );
+}
+
+async function addTo(
+  db: Sql,
+  table: 'usage_daily' | 'case_usage',
+  more: readonly Field[],
+  totals: UsageTotal[],
+): Promise<void> {
+  const key = [...KEY.map((name): Field => [name, name]), ...more];
   const sums = COUNTS.map(
     ([, column]) =>
-      [column, sql`${sql.ref(`usage_daily.${column}`)} + ${sql.ref(`excluded.${column}`)}`] as const,
+      [column, sql`${sql.ref(`${table}.${column}`)} + ${sql.ref(`excluded.${column}`)}`] as const,
   );
-  await db
-    .insertInto('usage_daily')
-    .values(rows as Tables['usage_daily'][])
-    .onConflict((conflict) => conflict.columns(KEY).doUpdateSet(Object.fromEntries(sums)))
-    .execute();
+  for (let from = 0; from < totals.length; from += ROWS_PER_INSERT) {
+    const rows = totals
+      .slice(from, from + ROWS_PER_INSERT)
+      .map((total) =>
+        Object.fromEntries([...key, ...COUNTS].map(([field, column]) => [column, total[field]])),
+      );
+    await db
+      .insertInto(table as 'case_usage')
+      .values(rows as unknown as Tables['case_usage'][])
+      .onConflict((conflict) =>
+        conflict.columns(key.map(([, column]) => column)).doUpdateSet(Object.fromEntries(sums)),
+      )
+      .execute();
+  }
 }

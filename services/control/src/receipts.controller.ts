@@ -2,7 +2,16 @@ import { Controller, Get, HttpCode, Inject, Param, Post, Query, Req, Res } from 
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { receiptsCsv } from '#libs/admin';
-import { isId, Name, Outcome, type Receipt, Refusal, type Resolved, Verification } from '#libs/contracts';
+import {
+  CaseId,
+  isId,
+  Name,
+  Outcome,
+  type Receipt,
+  Refusal,
+  type Resolved,
+  Verification,
+} from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { download } from './download.js';
 import { By, type ControlDeps } from './gate.js';
@@ -11,6 +20,7 @@ import { bodyOf, checked, Count, From, To } from './input.js';
 const Text = z.string().regex(/^\P{Cc}+$/u, 'must be text with no control characters');
 const Filter = z.strictObject({
   agent: Name.optional(),
+  case: CaseId.optional(),
   tool: Text.optional(),
   outcome: Outcome.optional(),
   verification: Verification.optional(),

@@ -1,11 +1,11 @@
 import { Controller, Get, Inject, Param, Query } from '@nestjs/common';
 import { z } from 'zod';
-import { accountOf, isId, Refusal, type Standing } from '#libs/contracts';
+import { accountOf, CaseId, isId, Refusal, type Standing } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import type { ControlDeps } from './gate.js';
 import { checked } from './input.js';
 
-const UsageQuery = z.strictObject({ since: z.iso.date().default('1970-01-01') });
+const UsageQuery = z.strictObject({ since: z.iso.date().default('1970-01-01'), case: CaseId.optional() });
 
 @Controller('admin/v1/workspaces/:ws')
 export class SpendController {
@@ -34,11 +34,11 @@ export class SpendController {
 
   @Get('usage')
   async usage(@Param('ws') ws: string, @Query() query: unknown): Promise<object> {
-    const { since } = checked(UsageQuery, query);
+    const { since, case: caseId } = checked(UsageQuery, query);
     const { workspace } = await this.deps.admin.workspace(ws);
     const { usage } = this.deps.tables;
     return {
-      usage: await usage.since(workspace, since),
+      usage: await (caseId ? usage.ofCase(workspace, caseId, since) : usage.since(workspace, since)),
       dropped: await usage.droppedSince(workspace, since),
     };
   }
