@@ -4,7 +4,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import * as contracts from '#libs/contracts';
-import { LockFile, PolicyTestFile, WorkspaceFile } from '#libs/workspace';
+import { CaseFile, LockFile, PolicyTestFile, WorkspaceFile } from '#libs/workspace';
 
 const folder = process.argv[2] ?? join(import.meta.dirname, '../schemas');
 
@@ -23,6 +23,7 @@ async function write(name, title, schema) {
 
 await write('workspace', 'Counterfoil workspace.yaml', WorkspaceFile);
 await write('lock', 'Counterfoil lock file', LockFile);
+await write('case', 'Counterfoil case definition', CaseFile);
 await write('policy-tests', 'Counterfoil policy tests', PolicyTestFile);
 for (const [name, value] of Object.entries(contracts)) {
   if (!name.endsWith('Message') || !(value instanceof z.ZodType)) continue;

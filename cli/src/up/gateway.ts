@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import type { Applied } from '#libs/admin';
 import type { Environment, ServiceName } from '#libs/runtime';
 import type { Sources } from '#libs/workspace';
@@ -56,7 +57,9 @@ export async function startGateway(
   const fleet = new Fleet(settings, plan.split);
   undo.add(() => fleet.stop());
   const admin = new AdminClient(
-    await fleet.start('control', plan.adminPort),
+    await fleet.start('control', plan.adminPort, {
+      COUNTERFOIL_CASE_MODULES: settings.COUNTERFOIL_CASE_MODULES ?? resolve(folder, 'modules'),
+    }),
     settings.COUNTERFOIL_ADMIN_TOKEN,
   );
   const applier = new Applier(admin, plan.env);

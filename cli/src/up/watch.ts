@@ -47,8 +47,10 @@ export class FolderWatcher {
 
   /** Only sources and the folders that lead to them: the data folder or a log may lie beside them. */
   private matters(path: string): boolean {
-    const inPolicies = `${path}${sep}`.startsWith(resolve(this.folder, 'policies') + sep);
-    if (inPolicies && !basename(path).startsWith('.')) return true;
+    const isListed = ['policies', 'cases'].some((name) =>
+      `${path}${sep}`.startsWith(resolve(this.folder, name) + sep),
+    );
+    if (isListed && !basename(path).startsWith('.')) return true;
     return this.wanted.some((file) => `${file}${sep}`.startsWith(path.endsWith(sep) ? path : path + sep));
   }
 

@@ -12,7 +12,13 @@ function privateOriginsOf({
   providers = [],
   notices = [],
   signIn,
+  cases = [],
 }: CompiledWorkspace): Set<string> {
-  const unguarded = [...connections, ...providers, ...notices, signIn].filter((each) => each?.allowPrivate);
+  const workers = cases.flatMap(({ bindings }) =>
+    bindings.flatMap(({ worker }) => ('url' in worker ? worker : [])),
+  );
+  const unguarded = [...connections, ...providers, ...notices, ...workers, signIn].filter(
+    (each) => each?.allowPrivate,
+  );
   return new Set(JSON.stringify(unguarded).match(/https?:\/\/[^/?#"]+/gi));
 }

@@ -1,9 +1,11 @@
 import { Batcher } from '#libs/async';
 import {
   type Approvals,
+  type CaseChange,
   type Change,
   type GrantOwner,
   type Home,
+  isCaseChange,
   type KeyCache,
   NotReady,
   type OutcomeOf,
@@ -21,6 +23,7 @@ export interface RelayDeps {
   budgets: RedisBudgets;
   approvals: Approvals;
   grants: RedisGrants;
+  cases: { carry(home: Home, change: CaseChange): Promise<void>; refill(home: Home): Promise<void> };
   ringOf: (partition: number) => Ring;
   partitions: number[];
 }
@@ -49,6 +52,14 @@ export class Relay {
       }
     }
     for (let items; (items = await tables.outbox.oldest(OUTBOX_PAGE_SIZE)).length > 0;) {
+      // Cases come in numbers and in no order that matters, so they go together.
+      await Promise.all(
+        items.flatMap(({ partition, message }) =>
+          message.kind === 'change' && isCaseChange(message.change)
+            ? this.deps.cases.carry({ workspace: message.workspace, partition }, message.change)
+            : [],
+        ),
+      );
       for (const { partition, message } of items) {
         const home = { workspace: message.workspace, partition };
         if (message.kind === 'change') await this.mirrorChange(home, message.change);
@@ -75,11 +86,13 @@ export class Relay {
       await this.mirrorSecrets(home);
       await this.mirrorGrants(home);
       await this.mirrorSnapshot(home, home.snapshotVersion);
+      await this.deps.cases.refill(home);
     }
   }
 
   // Copies what SQL holds now, so that neither order nor repetition matters.
   private async mirrorChange(home: Home, change: Change): Promise<void> {
+    if (isCaseChange(change)) return;
     switch (change.action) {
       case 'workspace_applied':
         return this.mirrorSnapshot(home, change.snapshotVersion);

@@ -20,6 +20,7 @@ const AUDITED = new Set([
   'agents',
   'approvals',
   'budget',
+  'cases',
   'keys',
   'ledger',
   'people',

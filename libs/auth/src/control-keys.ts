@@ -9,7 +9,7 @@ const ISSUE_TIMEOUT_MS = 15_000;
 
 export type IssueKey = (order: KeyOrder) => Promise<IssuedKey>;
 
-async function ask(url: URL, serviceSecret: string, timeoutMs: number, order?: KeyOrder) {
+export async function askControl(url: URL, serviceSecret: string, timeoutMs: number, order?: object) {
   const token = await signServiceToken(serviceSecret, { from: 'edge', to: 'control' });
   const { statusCode, body } = await request(url, {
     headers: { authorization: `Bearer ${token}`, ...(order && { 'content-type': 'application/json' }) },
@@ -23,7 +23,7 @@ export function controlLookup(controlUrl: string, serviceSecret: string): Lookup
   return async (hash) => {
     try {
       const url = new URL(`/internal/v1/keys/${hash}`, controlUrl);
-      const { statusCode, answer } = await ask(url, serviceSecret, LOOKUP_TIMEOUT_MS);
+      const { statusCode, answer } = await askControl(url, serviceSecret, LOOKUP_TIMEOUT_MS);
       // A 404 could come from anything on the way, so "no such key" is a 200 with null.
       if (statusCode !== 200) throw new Error(`control answered ${statusCode}`);
       return z.object({ key: KeyRecord.nullable() }).parse(answer).key ?? undefined;
@@ -38,7 +38,7 @@ export function controlIssue(controlUrl: string, serviceSecret: string): IssueKe
   return async (order) => {
     try {
       const url = new URL('/internal/v1/keys', controlUrl);
-      const { statusCode, answer } = await ask(url, serviceSecret, ISSUE_TIMEOUT_MS, order);
+      const { statusCode, answer } = await askControl(url, serviceSecret, ISSUE_TIMEOUT_MS, order);
       if (statusCode !== 409) return IssuedKey.parse(answer);
       throw new Refusal('conflict', z.object({ error: ErrorBody }).parse(answer).error.message);
     } catch (error) {

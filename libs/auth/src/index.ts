@@ -8,3 +8,4 @@ export { isServiceToken, signServiceToken } from './service-token.js';
 export { hashKey, mintKey } from './virtual-key.js';
 export { looksLikePersonalToken, mintPersonalToken } from './personal-token.js';
 export { looksLikeWorkerToken, mintWorkerToken } from './worker-token.js';
+export { controlCases } from './control-cases.js';

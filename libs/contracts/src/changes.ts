@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { CaseChange } from './case-changes.js';
 import { GrantOwner } from './grants.js';
 import { idSchema, Name, SecretName } from './ids.js';
 
-/** Something an operator did through control. Each becomes a ledger entry. */
+/** Something done through control. Each becomes a ledger entry. */
 export const Change = z.discriminatedUnion('action', [
   z.looseObject({ action: z.literal('workspace_applied'), snapshotVersion: z.int(), digest: z.string() }),
   z.looseObject({
@@ -25,5 +26,6 @@ export const Change = z.discriminatedUnion('action', [
   z.looseObject({ action: z.literal('grant_created'), ...GrantOwner.shape }),
   z.looseObject({ action: z.literal('grant_deleted'), ...GrantOwner.shape }),
   z.looseObject({ action: z.literal('grant_lost'), ...GrantOwner.shape, cause: z.string() }),
+  ...CaseChange.options,
 ]);
 export type Change = z.infer<typeof Change>;

@@ -1,4 +1,5 @@
 import type { Capability } from './capability.js';
+import type { CaseDefinition } from './case-definition.js';
 import type { ConnectionAuth } from './credentials.js';
 import type { Effect, WebhookScheme } from './effect.js';
 import type { Lock, RiskDecision } from './federation.js';
@@ -211,6 +212,7 @@ export interface CompiledWorkspace {
   signIn?: SignIn;
   agentTemplates?: AgentTemplate[];
   notices?: Recipient[];
+  cases?: CaseDefinition[];
   /** How long after a call is held its approval can be given and spent. */
   approvalLifetimeMs?: number;
 }

@@ -69,8 +69,11 @@ export class JobQueues<T> implements JobQueue<T> {
   }
 }
 
-/** `signal` aborts when the service is stopping. */
-export type JobHandler<T> = (job: T, context: { partition: number; signal: AbortSignal }) => Promise<void>;
+/** `signal` aborts when the service is stopping. `isLast` says that a failure will not be tried again. */
+export type JobHandler<T> = (
+  job: T,
+  context: { partition: number; signal: AbortSignal; isLast: boolean },
+) => Promise<void>;
 
 interface WorkersOptions<T> {
   link: RedisLink;
@@ -92,13 +95,18 @@ export class JobWorkers<T> {
   constructor({ link, log, name, partitions, schema, concurrency, leaseMs, handle }: WorkersOptions<T>) {
     const { signal } = this.stopping;
     this.workers = partitions.map((partition) =>
-      new Worker(name, ({ data }) => handle(schema.parse(data), { partition, signal }), {
-        ...optionsOf(link, partition),
-        concurrency,
-        lockDuration: leaseMs,
-        stalledInterval: leaseMs,
-        maxStalledCount: 5,
-      })
+      new Worker(
+        name,
+        ({ data, attemptsMade, opts }) =>
+          handle(schema.parse(data), { partition, signal, isLast: attemptsMade + 1 >= (opts.attempts ?? 1) }),
+        {
+          ...optionsOf(link, partition),
+          concurrency,
+          lockDuration: leaseMs,
+          stalledInterval: leaseMs,
+          maxStalledCount: 5,
+        },
+      )
         .on('error', ignore)
         .on('failed', (job, error) =>
           log.warn({ queue: name, job: job?.id, cause: error.message }, 'a job failed'),

@@ -14,3 +14,5 @@ export { type ApprovalFilter, ApprovalTable, approvalWriteOf, type Judgement } f
 export { PersonalTokenTable } from './personal-tokens.js';
 export { type VendorEvent, VendorEventTable } from './vendor-events.js';
 export { openWatch, type Watch, WatchTable } from './watches.js';
+export { type CaseWrite, CaseWriter } from './case-writer.js';
+export { CaseTable, type OpenRun } from './cases.js';

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { createApprovalTables } from './approval-tables.js';
 import { addCaseUsage } from './case-usage-tables.js';
+import { createCaseTables } from './case-tables.js';
 import { createGrantTable } from './grant-schema.js';
 import { createSpendTables } from './spend-tables.js';
 import { addKeyExpiry } from './key-expiry.js';
@@ -20,6 +21,7 @@ export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
   addKeyExpiry,
   createGrantTable,
   addCaseUsage,
+  createCaseTables,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

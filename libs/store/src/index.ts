@@ -11,3 +11,4 @@ export { RedisGrants } from './grants.js';
 export { RedisWorkerTokens } from './worker-tokens.js';
 export { RedisCancellations } from './cancellations.js';
 export { RedisSessions } from './sessions.js';
+export { RedisCaseRights, type Rights } from './case-rights.js';

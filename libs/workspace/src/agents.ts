@@ -37,14 +37,14 @@ export function compileAgent(name: string, place: Place, tools: Tool[] | undefin
   };
 }
 
-function checkGlob(place: Place, glob: string, tools: Tool[]): void {
+export function checkGlob(place: Place, glob: string, tools: Tool[]): void {
   if (tools.some(({ id }) => matchesGlob(glob, id))) return;
   const known = new Set(tools.flatMap(({ id, connection }) => [id, `${connection}.*`]));
   place.warn(`"${glob}" matches no tool${didYouMean(glob, known)}`);
 }
 
 // Either glob may be the wider one, so each is tried against the other.
-function checkModelGlob(place: Place, glob: string, catalog: Catalog): void {
+export function checkModelGlob(place: Place, glob: string, catalog: Catalog): void {
   const known = (catalog.models ?? []).flatMap(({ match, aliases }) => [match, ...aliases]);
   if (modelOf(catalog, glob) ?? known.some((name) => matchesGlob(glob, name))) return;
   place.warn(`"${glob}" matches no model${didYouMean(glob, known)}`);

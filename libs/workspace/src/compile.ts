@@ -8,6 +8,7 @@ import {
 } from '#libs/contracts';
 import { compileCapabilities } from './capabilities.js';
 import { withDecisions } from './decisions.js';
+import { compileCases } from './cases.js';
 import { compileLimits } from './limits.js';
 import { withNamedTools } from './lock/late.js';
 import { compileCatalog } from './models.js';
@@ -48,6 +49,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   const capabilities = compileCapabilities(root.at('capabilities'), connections, known);
   const notices = compileNotices(root.at('notices'), cast.people);
   checkSecretPatterns(root, { connections, notices, ...catalog });
+  const cases = compileCases(sources, { tools: known, catalog, ...cast }, report);
   const policies = policiesOf(sources, known && { tools: known, connections, ...cast }, report);
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
@@ -65,6 +67,7 @@ export function compileWorkspace(sources: Sources): Compilation {
       ...(notices.length > 0 && { notices }),
       ...(limits.length > 0 && { limits }),
       ...(capabilities.length > 0 && { capabilities }),
+      ...(cases.length > 0 && { cases }),
       ...catalog,
       ...(budget !== undefined && { budgetMicroUsd: microUsdOf(budget) }),
       ...(alerts && { budgetAlerts: [...new Set(alerts)] }),

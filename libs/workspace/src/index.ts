@@ -13,3 +13,4 @@ export { confinedImporterOf } from './specs.js';
 export { lockableIn } from './lock/lockable.js';
 export { lockIn } from './lock/read.js';
 export { LockFile } from './schema/lock.js';
+export { CaseFile } from './schema/case.js';

@@ -33,7 +33,7 @@ export function compileNotices(section: Place, people: Person[] = []): Recipient
   });
 }
 
-function webhookUrlOf(place: Place, written: string, allow_private: boolean): string {
+export function webhookUrlOf(place: Place, written: string, allow_private: boolean): string {
   const [address = '', query] = written.split('?');
   // A query tends to hold a credential, and a snapshot is shown to auditors.
   if (query !== undefined) place.problem('must not have a query; the signature shows who is sending');

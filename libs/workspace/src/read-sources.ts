@@ -2,11 +2,13 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LOCK_BYTES_MAX, lockFileOf } from '#libs/lock';
 import { lockableNamesOf } from './lock/lockable.js';
+import { isCaseFile } from './cases.js';
 import { hidesPolicy, isDropping, POLICY_FOLDER, roleOf } from './policy-files.js';
 import { readSpecFiles } from './read-spec-files.js';
 import { readText } from './read-text.js';
 import { Report } from './report.js';
 import {
+  CASE_FOLDER,
   FILE_BYTES_MAX,
   type Source,
   sourcePathOf,
@@ -17,11 +19,11 @@ import {
 } from './sources.js';
 import type { Place } from './yaml/place.js';
 
-const POLICY_ENTRIES_MAX = 2000;
+const FOLDER_ENTRIES_MAX = 2000;
 
 /**
  * Reads a workspace folder, with `draft` in place of its `workspace.yaml` if given.
- * Throws only where the folder, its `workspace.yaml` or `policies` is out of reach.
+ * Throws only where the folder, its `workspace.yaml`, `policies` or `cases` is out of reach.
  */
 export async function readSources(folder: string, draft?: string): Promise<Sources> {
   const main =
@@ -44,7 +46,18 @@ export async function readSources(folder: string, draft?: string): Promise<Sourc
     if (roleOf(path) !== 'other' || ('text' in source ? hidesPolicy(path, source.text) : source.io))
       entries.push(entryOf(path, source));
   }
+  for (const path of top.includes(CASE_FOLDER) ? await casePathsOf(folder) : [])
+    entries.push(entryOf(path, await readText(join(folder, path), FILE_BYTES_MAX)));
   return Object.fromEntries(entries);
+}
+
+async function casePathsOf(folder: string): Promise<string[]> {
+  const inside = join(folder, CASE_FOLDER);
+  const names = (await stat(inside)).isDirectory() ? await readdir(inside) : [];
+  if (names.length > FOLDER_ENTRIES_MAX)
+    throw new Error(`${inside} holds more than ${FOLDER_ENTRIES_MAX} entries.`);
+  const paths = names.filter((name) => !isDropping(name)).map((name) => `${CASE_FOLDER}/${name}`);
+  return paths.filter(isCaseFile).sort();
 }
 
 function entryOf(path: string, source: Source): [string, string] {
@@ -67,8 +80,8 @@ async function policyPathsOf(folder: string): Promise<string[]> {
       // A link that leads nowhere counts as a file, and reading it gives the cause.
       const stats = await stat(join(folder, path)).catch(() => undefined);
       (stats?.isDirectory() ? folders : files).push(path);
-      if (files.length + folders.length > POLICY_ENTRIES_MAX)
-        throw new Error(`${join(folder, POLICY_FOLDER)} holds more than ${POLICY_ENTRIES_MAX} entries.`);
+      if (files.length + folders.length > FOLDER_ENTRIES_MAX)
+        throw new Error(`${join(folder, POLICY_FOLDER)} holds more than ${FOLDER_ENTRIES_MAX} entries.`);
     }
   }
   return files;

@@ -10,6 +10,7 @@ import type { Place } from './yaml/place.js';
 export type Sources = Record<string, string>;
 
 export const WORKSPACE_FILE = 'workspace.yaml';
+export const CASE_FOLDER = 'cases';
 export const UNREADABLE = 'unreadable://';
 export const NO_SUCH_FILE = 'there is no such file';
 

@@ -16,6 +16,8 @@ import { Mirror, RedisApprovals, RedisBudgets, RedisGrants, RedisKeyCache, rings
 import { type Address, StreamsClient, subscription } from '#libs/streams';
 import { sealingKeyOf, SealingSettings } from '#libs/vault';
 import { ApprovalsController } from './approvals.controller.js';
+import { CaseRequestsController, type CaseRouteDeps, CasesController } from './cases.controller.js';
+import { CASE_SETTINGS, caseworkFor, tendCases } from './cases.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { LedgerController } from './ledger.controller.js';
@@ -41,6 +43,7 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_ADMIN_TOKEN: setting.token,
         COUNTERFOIL_SERVICE_SECRET: setting.token,
         ...SealingSettings.shape,
+        ...CASE_SETTINGS,
       },
       async build(context) {
         const { settings, link, partitions, onStop } = context;
@@ -60,7 +63,9 @@ export function start(env: Environment): Promise<RunningService> {
         const keyCache = new RedisKeyCache(link);
         const budgets = new RedisBudgets(link);
         const grants = new RedisGrants(link);
-        const relay = new Relay({
+        const casework = caseworkFor({ database, vaultKey, catchUp: () => relay.catchUp() }, context);
+        const relay: Relay = new Relay({
+          cases: casework.mirror,
           grants,
           budgets,
           tables,
@@ -101,6 +106,7 @@ export function start(env: Environment): Promise<RunningService> {
             return (await client.ask<{ arguments: string }>(partition, query))?.arguments;
           },
         });
+        tendCases(casework, context);
         takePresses({ admin, people, desk }, context);
         return {
           controllers: [
@@ -114,9 +120,12 @@ export function start(env: Environment): Promise<RunningService> {
             SignInController,
             VaultController,
             GrantsController,
+            CasesController,
+            CaseRequestsController,
           ],
           deps: {
             admin,
+            casework,
             logins,
             vault,
             people,
@@ -125,7 +134,7 @@ export function start(env: Environment): Promise<RunningService> {
             client,
             budgets,
             log: context.log,
-          } satisfies ControlDeps & VaultRouteDeps,
+          } satisfies ControlDeps & CaseRouteDeps & VaultRouteDeps,
           subscriptions: [
             subscription({ stream: 'grants', schema: GrantMessage, concurrency: 16, neverGiveUp: true }),
           ],

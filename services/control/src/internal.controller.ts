@@ -2,16 +2,17 @@ import { Controller, Get, Inject, Param, Post, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { type IssuedKey, KeyOrder, type KeyRecord } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
-import type { ControlDeps } from './gate.js';
+import type { CaseRouteDeps } from './cases.controller.js';
 import { bodyOf } from './input.js';
 
 @Controller('internal/v1')
 export class InternalController {
-  constructor(@Inject(DEPS) private readonly deps: ControlDeps) {}
+  constructor(@Inject(DEPS) private readonly deps: CaseRouteDeps) {}
 
   @Get('keys/:hash')
   async key(@Param('hash') hash: string): Promise<{ key: KeyRecord | null }> {
-    return { key: (await this.deps.admin.keyByHash(hash)) ?? null };
+    const { admin, casework } = this.deps;
+    return { key: (await admin.keyByHash(hash)) ?? (await casework.mirror.tokenByHash(hash)) ?? null };
   }
 
   @Post('keys')

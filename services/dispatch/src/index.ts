@@ -20,6 +20,7 @@ import {
 import { RedisCancellations, RedisGrants, RedisSealedSecrets, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { Unwrapper, unwrappingKeysOf, UnwrappingSettings } from '#libs/vault/unwrap';
+import { deliverCommands } from './commands.js';
 import { InboundController } from './inbound.controller.js';
 import { modelRoute } from './model-route.js';
 import { sendNotices } from './notices.js';
@@ -80,6 +81,7 @@ export function start(env: Environment): Promise<RunningService> {
           presses: sendNotices({ snapshots, secrets, unwrapper, egress }, context),
         };
         runErrands(deps, context);
+        deliverCommands(deps, context);
         return {
           ...modelRoute(context, { snapshots, secrets, unwrapper, egress }),
           controllers: [PermitsController, InboundController, VaultController],

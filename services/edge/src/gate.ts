@@ -45,6 +45,9 @@ interface Visit extends Asker {
   refusal?: Refusal;
 }
 
+/** The public key of a workspace's COMMANDs. Anyone may read it. */
+export const COMMAND_KEY_ROUTE = '/v1/command-keys/:ws';
+
 export const visits = new WeakMap<FastifyRequest, Visit>();
 
 /** Checks the origin and the key or access token before any of the body is read. */
@@ -55,7 +58,7 @@ export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
     deps.checkOrigin(request.headers);
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');
-    if (route?.startsWith(METADATA_PATH)) return;
+    if (route === COMMAND_KEY_ROUTE || route?.startsWith(METADATA_PATH)) return;
     visits.set(request, {
       key: await authenticate(deps, request, reply),
       hangUp: () => departureOf(request, reply.raw),

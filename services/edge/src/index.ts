@@ -7,6 +7,7 @@ import { StreamsClient } from '#libs/streams';
 import { accessLog } from './access-log.js';
 import { withoutWorkspace } from './address.js';
 import { watchBacklog } from './backlog.js';
+import { addCaseRoutes, CASE_SETTINGS } from './case-routes.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
 import { guardInbound } from './inbound.js';
 import { InquiriesController } from './inquiries.controller.js';
@@ -40,6 +41,7 @@ export function start(env: Environment): Promise<RunningService> {
         ...INQUIRY_SETTINGS,
         ...LISTENING_SETTINGS,
         ...SIGN_IN_SETTINGS,
+        ...CASE_SETTINGS,
       },
       async build(context) {
         const { settings, link } = context;
@@ -101,6 +103,7 @@ export function start(env: Environment): Promise<RunningService> {
             ]);
             guardRoutes(fastify, deps);
             addModelRoutes(fastify, deps, context.log);
+            addCaseRoutes(fastify, context);
           },
           onDrain() {
             deps.waits.drain();

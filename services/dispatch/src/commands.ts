@@ -1,0 +1,28 @@
+import { type CaseJob, CommandJob } from '#libs/contracts';
+import { type CommandDeps, deliverCommand } from '#libs/execution';
+import { JobQueues, JobWorkers } from '#libs/jobs';
+import type { ServiceContext } from '#libs/runtime';
+import { RedisCaseRights } from '#libs/store';
+
+const COMMANDS_IN_HAND_MAX = 128;
+
+/** Starts delivering COMMANDs to the workers of cases. */
+export function deliverCommands(
+  { unwrapper, egress }: Pick<CommandDeps, 'unwrapper' | 'egress'>,
+  { link, log, partitions, settings, onStop }: ServiceContext,
+): void {
+  const caseJobs = new JobQueues<CaseJob>(link, 'cases');
+  onStop(() => caseJobs.close());
+  const deps = { unwrapper, egress, caseJobs, rights: new RedisCaseRights(link) };
+  const workers = new JobWorkers({
+    link,
+    log,
+    partitions,
+    name: 'commands',
+    schema: CommandJob,
+    concurrency: COMMANDS_IN_HAND_MAX,
+    leaseMs: settings.COUNTERFOIL_LEASE_MS,
+    handle: (job, attempt) => deliverCommand(deps, job, attempt),
+  });
+  onStop(() => workers.close());
+}
