@@ -12,6 +12,7 @@ export type ListedTool = Pick<
   | 'inputSchema'
   | 'readOnly'
   | 'destructive'
+  | 'upstreamName'
   | 'title'
   | 'outputSchema'
   | 'annotations'

@@ -42,6 +42,9 @@ const LANE_FULL = errorBody(
   { retryAfterMs: 1000 },
 );
 
+/** Past the fence a native call runs to its end, for the sake of its answer. */
+const UNWATCHED = { signal: new AbortController().signal, stop: () => undefined };
+
 /** One delivery of one permit. */
 interface Job {
   deps: ExecutionDeps;
@@ -82,7 +85,9 @@ async function sendThrough(breaker: Breaker, job: Job): Promise<void> {
     return close(job.ring, job.permit, errorBody('breaker_open', message, { retryAfterMs }));
   }
   let health: Health = 'neither';
-  const watch = job.deps.cancellations.watchCall(job.home, job.permit.receiptId);
+  const { deps, home, permit, connection } = job;
+  const watch =
+    connection.tier === 'native' ? UNWATCHED : deps.cancellations.watchCall(home, permit.receiptId);
   try {
     health = await sendFenced(breaker, job, watch.signal);
   } finally {

@@ -68,7 +68,8 @@ function endingOf({ tool }: Route, { permit, cancelled }: FencedCall, asked: Ask
     };
   // Under an idempotency key, calling again would only replay this answer.
   const retryable = (renewed ?? isTransient(status)) && permit.idempotencyDigest === undefined;
-  return { ...told, outcome: 'failed', error: errorBody('vendor_error', said, { retryable, retryAfterMs }) };
+  const more = { retryable, retryAfterMs, requiredCapabilities: error?.requiredCapabilities };
+  return { ...told, outcome: 'failed', error: errorBody('vendor_error', said, more) };
 }
 
 function verdictOn(remote: RemoteResult): Pick<Ending, 'outcome' | 'error' | 'result' | 'judged'> {

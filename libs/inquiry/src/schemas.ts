@@ -9,6 +9,8 @@ const NOTICE = 'This schema is shortened too. Ask for an argument further in.';
 export type ShownTool = ListedTool & { wholeSchema?: JsonSchema };
 
 export const shownOf = oncePer((tool: ListedTool): ShownTool => {
+  // Shortening knows only the importer's own style of schema. A third party's is listed as it was reviewed.
+  if (tool.upstreamName !== undefined) return tool;
   const inputSchema = listedSchemaOf(tool.inputSchema);
   return inputSchema === tool.inputSchema ? tool : { ...tool, inputSchema, wholeSchema: tool.inputSchema };
 });

@@ -34,11 +34,16 @@ export interface Post {
   hear?: (message: JsonObject) => void;
 }
 
+const MISSING_CAPABILITY = -32021;
+const CLIENT_CAPABILITIES = ['elicitation', 'roots', 'sampling'];
+
 export interface RpcFault {
   code: number | undefined;
   message: string;
   /** It answers our request, and is not just a refusal of the HTTP request. */
   isAddressed: boolean;
+  /** What the server needs of its client, where that is why it refused. */
+  requiredCapabilities?: Record<string, object>;
 }
 
 /** A server's answer, scrubbed. With neither `value` nor `error`, no reply was in it. */
@@ -149,12 +154,19 @@ function repliedBy({ id, result, error }: JsonObject, awaited?: number): Pick<Re
   const isAddressed = awaited !== undefined && (id === awaited || id === String(awaited));
   if (isAddressed && isJsonObject(result)) return { value: result };
   if (!isJsonObject(error) || !(isAddressed || typeof id !== 'number')) return {};
-  const { code, message }: Partial<Record<string, Json>> = error;
+  const { code, message, data }: Partial<Record<string, Json>> = error;
   return {
     error: {
       code: typeof code === 'number' ? code : undefined,
       message: typeof message === 'string' ? message : '',
       isAddressed,
+      ...(code === MISSING_CAPABILITY && { requiredCapabilities: capabilitiesIn(data) }),
     },
   };
+}
+
+function capabilitiesIn(data: Json | undefined): Record<string, object> {
+  const required = isJsonObject(data) ? data.requiredCapabilities : undefined;
+  const names = CLIENT_CAPABILITIES.filter((name) => isJsonObject(required) && name in required);
+  return Object.fromEntries(names.map((name) => [name, {}]));
 }

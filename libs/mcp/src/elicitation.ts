@@ -1,7 +1,7 @@
 import type { Elicitation, ToolReply } from '#libs/contracts';
 import { isJsonObject } from '#libs/json';
 import { CAPABILITIES } from './era.js';
-import { invalidParams, memberOf, type Message } from './message.js';
+import { invalidParams, memberOf, type Message, RpcError } from './message.js';
 
 const REQUEST_NAME = 'approval';
 
@@ -13,6 +13,16 @@ export function elicitationIn({ params, meta }: Message): Elicitation | undefine
     throw invalidParams('"requestState" must be a string.');
   const action = memberOf(params.inputResponses, REQUEST_NAME, 'action');
   return { state, declined: action !== undefined && action !== 'accept' };
+}
+
+/** A remote server's demand for a capability that this modern request did not declare either. */
+export function capabilityFault({ meta }: Message, { error, receipt }: ToolReply): RpcError | undefined {
+  const requiredCapabilities = error?.requiredCapabilities;
+  if (!isJsonObject(requiredCapabilities)) return undefined;
+  const lacking = Object.keys(requiredCapabilities).filter((name) => !memberOf(meta[CAPABILITIES], name));
+  if (lacking.length === 0) return undefined;
+  const message = `The tool needs a client with ${lacking.join(' and ')}, and the gateway passes on no such request.`;
+  return new RpcError(400, 'missing_capability', message, { requiredCapabilities, receipt });
 }
 
 export function inputRequiredResultOf({ state, page }: NonNullable<ToolReply['inputRequired']>): object {

@@ -7,6 +7,7 @@ const CODES = {
   invalid_params: -32602,
   internal_error: -32603,
   header_mismatch: -32020,
+  missing_capability: -32021,
   unsupported_version: -32022,
 } as const;
 

@@ -130,6 +130,18 @@ describe.each(['legacy', 'modern'])('a %s call', (era) => {
   });
 });
 
+it("passes on a remote server's demand for a capability, to a modern client that lacks it", async () => {
+  const requiredCapabilities = { sampling: {} };
+  const answer = { receipt, error: errorBody('vendor_error', 'It failed.', { requiredCapabilities }) };
+  expect(await call('modern', answer)).toMatchObject({
+    status: 400,
+    error: { code: -32021, data: { requiredCapabilities, receipt } },
+  });
+  const meta = { 'io.modelcontextprotocol/clientCapabilities': requiredCapabilities };
+  expect((await call('modern', answer, { meta })).result.isError).toBe(true);
+  expect((await call('legacy', answer)).result.isError).toBe(true);
+});
+
 describe('an argument marked x-mcp-header', () => {
   it.each([
     ['{"region":"eu"}', { region: 'eu' }, 200],

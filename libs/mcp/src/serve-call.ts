@@ -2,7 +2,7 @@ import { type Following, type ListedTool, type Progress, Refusal, type ToolReply
 import { stringifyJson } from '#libs/json';
 import type { McpBackend, McpResponse } from './backend.js';
 import { callIn, callResultOf, type ToolCall } from './call.js';
-import { elicitationIn } from './elicitation.js';
+import { capabilityFault, elicitationIn } from './elicitation.js';
 import { EventStream } from './events.js';
 import { acceptsEvents } from './headers.js';
 import { isRpcId, type Message, RpcError, type RpcId } from './message.js';
@@ -27,19 +27,17 @@ export async function serveCall(asked: Asked, backend: McpBackend): Promise<McpR
   async function answer(onProgress?: Following['onProgress']): Promise<McpResponse> {
     try {
       const reply = await backend.callTool(call, { cancelled, onProgress }).catch(replyOfRefusal);
-      const code = reply.error?.code;
+      const [code, outcome] = [reply.error?.code, reply.receipt?.outcome];
       // A call that ran in spite of its cancellation is answered, so that the client can learn of the effect.
-      if (
-        cancelled.aborted &&
-        (code === 'cancelled' || code === 'outcome_unknown') &&
-        acceptsEvents(headers)
-      ) {
+      if (cancelled.aborted && (outcome === 'not_sent' || outcome === 'unknown') && acceptsEvents(headers)) {
         (stream ??= new EventStream()).end();
         return stream.response;
       }
       // These two are for the client, which must get a new key or wait. The model can do neither.
       if (!stream && reply.error && (code === 'unauthorized' || code === 'not_ready'))
         return httpRefusal(reply.error, reply);
+      const fault = era === 'modern' && capabilityFault(asked, reply);
+      if (fault) return rpcRefusal(fault, id);
       return respond(asked, callResultOf(reply, { ...call, era, outputSchema: tool?.outputSchema }), backend);
     } finally {
       watch?.stop();

@@ -149,8 +149,12 @@ export class Remote {
     try {
       answer('result', await (tool.run ?? echo)(call));
     } catch (error) {
-      const { code = -32603, message: said } = error as { code?: number; message: string };
-      answer('error', { code, message: said });
+      const {
+        code = -32603,
+        message: said,
+        data,
+      } = error as { code?: number; message: string; data?: object };
+      answer('error', { code, message: said, data });
     }
     return undefined;
   }
