@@ -1,4 +1,4 @@
-import { type Agent, type CompiledWorkspace, Refusal, suggestion, type Trust } from '#libs/contracts';
+import { type Agent, type CompiledWorkspace, Refusal, suggestion } from '#libs/contracts';
 import { route, routeRequestOf, type Routing } from '#libs/discover';
 import { agentNamesOf, imaginedAgentOf } from '#libs/route';
 import { Failure } from './exit.js';
@@ -9,7 +9,7 @@ import { warningLines } from './report.js';
 export interface SearchOptions {
   agent?: string;
   capability?: string;
-  minEvidence?: Trust;
+  minEvidence?: string;
   limit?: number;
   json?: boolean;
 }

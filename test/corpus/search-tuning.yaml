@@ -466,3 +466,142 @@
   right: [swagger-petstore.getOrderById]
 - request: 'Log me in to the pet store'
   right: [swagger-petstore.loginUser]
+- request: 'Credit the customer $15 against that invoice'
+  right: [stripe.PostCreditNotes, stripe.PostCustomersCustomerBalanceTransactions]
+- request: 'Which products do we sell?'
+  right: [stripe.GetProducts, stripe.GetProductsSearch]
+- request: 'That discount code has been abused, get it deleted'
+  right: [stripe.DeleteCouponsCoupon, stripe.PostPromotionCodesPromotionCode]
+- request: 'The client said yes to the quote'
+  right: [stripe.PostQuotesQuoteAccept]
+- request: 'Lock in the draft invoice so it can be paid'
+  right: [stripe.PostInvoicesInvoiceFinalize]
+- request: 'Record 300 API calls of usage for this subscription item'
+  right: [stripe.PostSubscriptionItemsSubscriptionItemUsageRecords]
+- request: "Verify this user's identity document"
+  right: [stripe.PostIdentityVerificationSessions]
+- request: 'Add their VAT number to the customer record'
+  right: [stripe.PostCustomersCustomerTaxIds]
+- request: 'How much do we charge for shipping?'
+  right: [stripe.GetShippingRates]
+- request: 'Undo the transfer we sent to the vendor'
+  right: [stripe.PostTransfersIdReversals]
+- request: 'Onboard a new seller as a connected account'
+  right: [stripe.PostAccounts, stripe.PostAccountLinks]
+- request: "What's the euro exchange rate today?"
+  right: [stripe.GetExchangeRates, stripe.GetExchangeRatesRateId]
+- request: 'Has that PR been merged yet?'
+  right: [github.pulls/check-if-merged, github.pulls/get]
+- request: 'Reopen the pull request'
+  right: [github.pulls/update]
+- request: 'What languages is this repo written in?'
+  right: [github.repos/list-languages]
+- request: 'Write up the release notes for the next version'
+  right: [github.repos/generate-release-notes]
+- request: 'Grab the build artifact from the last run'
+  right:
+    [
+      github.actions/download-artifact,
+      github.actions/list-workflow-run-artifacts,
+      github.actions/get-artifact,
+    ]
+- request: 'Block this troll on GitHub'
+  right: [github.users/block, github.orgs/block-user]
+- request: 'Hand the repo over to the other organisation'
+  right: [github.repos/transfer]
+- request: 'What repos does our org have?'
+  right: [github.repos/list-for-org]
+- request: 'Commit this change to config.yml'
+  right: [github.repos/create-or-update-file-contents, github.git/create-commit]
+- request: 'Read me the discussion on issue 301'
+  right: [github.issues/list-comments]
+- request: 'Sync my fork with upstream'
+  right: [github.repos/merge-upstream]
+- request: 'Which CI runs failed today?'
+  right: [github.actions/list-workflow-runs-for-repo, github.actions/list-workflow-runs]
+- request: 'Who has access to the billing repo?'
+  right: [github.repos/list-collaborators]
+- request: 'Start recording this call'
+  right: [twilio.CreateCallRecording]
+- request: 'Get the photos from that MMS'
+  right: [twilio.ListMedia, twilio.FetchMedia]
+- request: 'Make a Twilio subaccount for the new client'
+  right: [twilio.CreateAccount]
+- request: "Forward our phone number's calls to a new webhook"
+  right: [twilio.UpdateIncomingPhoneNumber]
+- request: 'Purge the SMS from the logs'
+  right: [twilio.DeleteMessage]
+- request: 'What files has Omar shared in Slack?'
+  right: [slack.files_list]
+- request: 'Join the #random channel'
+  right: [slack.conversations_join]
+- request: 'Bring the archived Slack channel back'
+  right: [slack.conversations_unarchive, slack.admin_conversations_unarchive]
+- request: 'What reminders have I got?'
+  right: [slack.reminders_list]
+- request: 'Send a note only Eve can see in the channel'
+  right: [slack.chat_postEphemeral]
+- request: 'List everyone in our Slack workspace'
+  right: [slack.users_list, slack.admin_users_list]
+- request: 'Lift the ban on that Discord user'
+  right: [discord.unban_user_from_guild]
+- request: 'Make a VIP role on Discord'
+  right: [discord.create_guild_role]
+- request: 'Clear out inactive members from the Discord'
+  right: [discord.prune_guild]
+- request: "Correct the bot's last message on Discord"
+  right: [discord.update_message]
+- request: 'Who is coming to the Discord event?'
+  right: [discord.list_guild_scheduled_event_users]
+- request: 'Train a custom model on my examples'
+  right: [openai.createFineTuningJob]
+- request: 'Is the batch done?'
+  right: [openai.retrieveBatch, openai.listBatches]
+- request: "Download the video once it's ready"
+  right: [openai.RetrieveVideoContent]
+- request: 'What files have we uploaded to OpenAI?'
+  right: [openai.listFiles]
+- request: 'Restart the postgres stateful set'
+  right: [kubernetes.patchAppsV1NamespacedStatefulSet, kubernetes.replaceAppsV1NamespacedStatefulSet]
+- request: 'Which daemon sets are in kube-system?'
+  right: [kubernetes.listAppsV1NamespacedDaemonSet]
+- request: "Push the task's due date to Monday"
+  right: [asana.updateTask]
+- request: 'What subtasks does this have?'
+  right: [asana.getSubtasksForTask]
+- request: 'Share the project with Ravi'
+  right: [asana.addMembersForProject, asana.createMembership]
+- request: 'Kick off a project from the onboarding template'
+  right: [asana.instantiateProject]
+- request: "What's on my to-do list in Asana?"
+  right: [asana.getTasksForUserTaskList, asana.getUserTaskListForUser, asana.getTasks, asana.getUserTaskList]
+- request: "This task can't start until the design one is finished, add the dependency"
+  right: [asana.addDependenciesForTask, asana.addDependentsForTask]
+- request: 'Loop this song'
+  right: [spotify.set-repeat-mode-on-users-playback]
+- request: 'Follow this band'
+  right: [spotify.follow-artists-users]
+- request: "What's up next in the queue?"
+  right: [spotify.get-queue]
+- request: 'Rename my Chill playlist'
+  right: [spotify.change-playlist-details]
+- request: 'What tempo and key is this song in?'
+  right: [spotify.get-audio-features, spotify.get-audio-analysis, spotify.get-several-audio-features]
+- request: 'Which speakers can I play on?'
+  right: [spotify.get-a-users-available-devices]
+- request: 'Take a payment of 30 euros through Adyen'
+  right: [adyen.post-payments]
+- request: 'Has the shopper paid the link yet?'
+  right: [adyen.get-paymentLinks-linkId]
+- request: 'Put a new site on Netlify'
+  right: [netlify.createSite, netlify.createSiteInTeam]
+- request: 'Freeze the current deploy so nothing replaces it'
+  right: [netlify.lockDeploy]
+- request: 'That form submission is spam, remove it'
+  right: [netlify.deleteSubmission]
+- request: 'Point our custom domain at the site'
+  right: [netlify.updateSite, netlify.configureDNSForSite]
+- request: "Change the pet's name to Bella"
+  right: [swagger-petstore.updatePet, swagger-petstore.updatePetWithForm]
+- request: 'Cancel my pet order'
+  right: [swagger-petstore.deleteOrder]

@@ -1,5 +1,4 @@
-import { type Command, Option } from 'commander';
-import { Trust } from '#libs/contracts';
+import type { Command } from 'commander';
 import { wholeNumber } from '../options.js';
 import type { SearchOptions } from '../search.js';
 
@@ -11,9 +10,7 @@ export function register(program: Command): void {
     .argument('[query...]', 'the job, such as "refund a payment"')
     .option('--agent <name>', 'see only what this agent sees (default: every tool)')
     .option('--capability <name>', 'take this capability, rather than search for one')
-    .addOption(
-      new Option('--min-evidence <trust>', 'leave out tools that cannot give this').choices(Trust.options),
-    )
+    .option('--min-evidence <trust>', 'leave out tools that cannot give this, such as gateway_observed')
     .option('--limit <n>', 'how many tools to show (default: 5)', wholeNumber(1, 25))
     .option('--json', 'print one line of JSON')
     .action(async (dir: string, words: string[], options: SearchOptions) => {

@@ -28,10 +28,11 @@ const PHRASAL: [RegExp, Action][] = [
   [/^make (?:the|it|this|that)\b/, 'update'],
 ];
 
+export const CLAUSE_END = /[,;:?!]|\.\s/;
+
 /** Told from how each clause begins. The first that says anything decides. */
-export function actionOfRequest(request: string): Action {
-  for (const clause of request.split(/[,;:?!]|\.\s/)) {
-    const words = wordsOf(clause);
+export function actionOfClauses(clauses: string[][]): Action {
+  for (const words of clauses) {
     const [first = ''] = words;
     const phrasal = PHRASAL.find(([pattern]) => pattern.test(words.join(' ')))?.[1];
     const action = phrasal ?? (QUESTION_WORDS.has(first) ? 'read' : ACTIONS.get(first));

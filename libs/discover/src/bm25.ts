@@ -9,7 +9,7 @@ const K1 = 1.2;
 const RARITY_FLOOR = 1;
 const SYNONYM_WEIGHT = 0.8;
 const KIN_WEIGHT = 0.7;
-const PLAIN_VERB_WEIGHT = 0.6;
+const MINOR_WEIGHT = 0.6;
 
 /** BM25F's weight for each field, and its b: how much a long field is held against a match. */
 const TUNING: Record<Field, { weight: number; b: number }> = {
@@ -45,7 +45,7 @@ export function scoresOf(view: View, term: Term, forms: Map<string, number>): Fl
   for (const [key, worth] of forms) {
     const postings = view.postings.get(key);
     if (!postings) continue;
-    const weight = worth * (term.isPlainVerb ? PLAIN_VERB_WEIGHT : 1) * rarityOf(view, postings);
+    const weight = worth * (term.isMinor ? MINOR_WEIGHT : 1) * rarityOf(view, postings);
     for (let at = 0; at < postings.length; at += POSTING_LENGTH) {
       const entry = postings[at] ?? 0;
       if (!view.visible[entry]) continue;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Action, actionOfRequest, isPlainVerb } from './actions.js';
+import { type Action, actionOfClauses, CLAUSE_END, isPlainVerb } from './actions.js';
 import { synonymsOf } from './synonyms.js';
 import { isSignificant, runsOf, stemOf, wordsOf } from './words.js';
 
@@ -11,6 +11,11 @@ export const QueryText = z.string().trim().min(1).max(QUERY_LENGTH_MAX);
 export const ResultLimit = z.int().min(1).max(25).default(5);
 
 const COURTESY = /^\s*(?:please|(?:can|could|would|will) you(?: please)?)\b/i;
+
+const setOf = (words: string): Set<string> => new Set(words.split(' '));
+const ASIDES = setOf('so because saying about until once since');
+const BEFORE_VERBS = setOf('to and then please i we you s a');
+const TIMES = setOf('today yesterday tomorrow tonight morning hour hours minute minutes week weeks');
 
 /** A value tells only what kind of thing it is. */
 const VALUES: [RegExp, string][] = [
@@ -29,8 +34,8 @@ export interface Term {
   /** With the next word, so that "roll back" finds rollback. */
   joined?: string;
   synonyms: string[];
-  /** A verb such as "add", which says little of what the request is about. */
-  isPlainVerb: boolean;
+  /** It says little of what the request is about: a verb such as "add", a time, a number, or an aside. */
+  isMinor: boolean;
 }
 
 export interface Query {
@@ -47,40 +52,49 @@ export function queryOf(text: string, names: ReadonlySet<string>): Query {
     (rest, [value, kind]) => rest.replace(value, ` ${kind} `),
     text.slice(0, QUERY_LENGTH_MAX).replace(COURTESY, ''),
   );
-  const words = runsOf(request).flatMap((run) =>
-    names.has(run.toLowerCase()) ? run.toLowerCase() : wordsOf(run),
-  );
-  const terms = termsOf(words);
-  const action = actionOfRequest(request);
+  const clauses = request
+    .split(CLAUSE_END)
+    .map((clause) =>
+      runsOf(clause).flatMap((run) => (names.has(run.toLowerCase()) ? run.toLowerCase() : wordsOf(run))),
+    );
+  const byKey = new Map<string, Term>();
+  for (const term of clauses.flatMap(termsOf)) {
+    const key = term.stem ?? term.text;
+    if (byKey.size < TERMS_MAX && !byKey.has(key)) byKey.set(key, term);
+  }
+  const terms = [...byKey.values()];
+  const action = actionOfClauses(clauses);
   return {
     terms,
     action,
     mayDelete: action === 'delete' || terms.some(({ synonyms }) => synonyms.includes('cancel')),
     isPlural:
-      ['who', 'which', 'any'].includes(words[0] ?? '') ||
+      ['who', 'which', 'any'].includes(clauses[0]?.[0] ?? '') ||
       terms.some((term) => /[^su]s$/.test(term.text) && !names.has(term.text)),
   };
 }
 
+/** The terms of one clause. */
 function termsOf(words: string[]): Term[] {
-  const terms = new Map<string, Term>();
-  for (let at = 0; at < words.length && terms.size < TERMS_MAX; at++) {
+  const terms: Term[] = [];
+  let isAside = false;
+  for (let at = 0; at < words.length; at++) {
     const [word = '', next] = words.slice(at, at + 2);
+    isAside ||= at > 0 && ASIDES.has(word);
     const joined = next && stemOf(word + next);
     const meant = next ? synonymsOf(word, next) : [];
+    if (meant.length > 0) {
+      terms.push({ text: `${word} ${words[++at] ?? ''}`, joined, synonyms: meant, isMinor: isAside });
+      continue;
+    }
     const stem = isSignificant(word) ? stemOf(word) : undefined;
-    const term: Term =
-      meant.length > 0
-        ? { text: `${word} ${words[++at] ?? ''}`, joined, synonyms: meant, isPlainVerb: false }
-        : {
-            text: word,
-            stem,
-            joined: stem && joined,
-            synonyms: synonymsOf(word),
-            isPlainVerb: isPlainVerb(word),
-          };
-    const key = term.stem ?? term.text;
-    if ((term.stem !== undefined || term.synonyms.length > 0) && !terms.has(key)) terms.set(key, term);
+    // In "which issues are open" or "the replica set", it is not the verb. A few keywords have no order.
+    const isVerb =
+      isPlainVerb(word) && (at === 0 || words.length <= 3 || BEFORE_VERBS.has(words[at - 1] ?? ''));
+    const synonyms = isPlainVerb(word) && !isVerb ? [] : synonymsOf(word);
+    if (stem === undefined && synonyms.length === 0) continue;
+    const isMinor = isAside || isVerb || TIMES.has(word) || /^\d/.test(word);
+    terms.push({ text: word, stem, joined: stem && joined, synonyms, isMinor });
   }
-  return [...terms.values()];
+  return terms;
 }

@@ -115,7 +115,7 @@ function matchesOf(view: View, query: Query): Matches {
       const connection = entries[index]?.connection ?? '';
       totals.set(connection, (totals.get(connection) ?? 0) + score);
     }
-    if (term.isPlainVerb) return;
+    if (term.isMinor) return;
     for (const [connection, total] of totals) {
       // Smoothed, or one chance match would make a small connection the likeliest.
       const density = (5 * total) / ((sizes.get(connection) ?? 0) + 30);
@@ -163,9 +163,12 @@ function keep(best: Scored[], limit: number, scored: Scored): void {
 
 /** `lead` is its score over the best one. */
 function confidenceOf({ entry, terms, fit }: Scored, query: Query, lead: number): Confidence {
-  const counted = query.terms.flatMap((term, bit) => (term.isPlainVerb ? [] : (terms >>> bit) & 1));
+  const counted = query.terms.flatMap((term, bit) => (term.isMinor ? [] : (terms >>> bit) & 1));
   const explained = counted.reduce((sum, bit) => sum + bit, 0) / (counted.length || 1);
   const agrees = (entry.action === 'read') === (query.action === 'read');
-  if (lead >= 0.9 && explained >= 0.6 && (agrees ? fit >= 0.5 : explained === 1 && fit === 1)) return 'high';
+  const isClose = agrees
+    ? (explained >= 0.6 && fit >= 0.5) || (explained === 1 && counted.length >= 3)
+    : explained === 1 && fit === 1;
+  if (lead >= 0.9 && isClose) return 'high';
   return lead >= 0.6 && explained >= 0.4 ? 'medium' : 'low';
 }

@@ -22,7 +22,7 @@ export function routeRequestOf(body: string): RouteRequest {
     const causes = error.issues.map(({ path, message }) =>
       [...path, message.slice(0, 200).toWellFormed()].join(': '),
     );
-    throw new Refusal('invalid_request', `Correct the body: ${causes.join('; ')}.`);
+    throw new Refusal('invalid_request', `Correct the request: ${causes.join('; ')}.`);
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     throw new Refusal('invalid_request', `The body cannot be read as JSON: ${error.message}.`);

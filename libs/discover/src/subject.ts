@@ -1,7 +1,8 @@
 import { outlineOf } from '#libs/authz';
 import type { Capability, JsonSchema, ListedTool, Tool } from '#libs/contracts';
 import { isJsonObject } from '#libs/json';
-import { type Action, actionOfRequest, actionOfTool } from './actions.js';
+import { type Action, actionOfClauses, actionOfTool } from './actions.js';
+import { wordsOf } from './words.js';
 
 const TEXT_LENGTH_MAX = 2000;
 const SUMMARY_LENGTH_MAX = 200;
@@ -80,12 +81,11 @@ export function describedTool(tool: AnyTool, capabilities: Capability[]): Descri
 /** Its action is told from its own words, since those of a hidden tool must not count. */
 export function describedCapability(capability: Capability): Described {
   const { name, description, keywords } = capability;
-  const actions = [actionOfRequest(description), actionOfRequest(name)];
   return {
     capability,
     id: name,
     connection: '',
-    action: actions.find((each) => each !== 'act') ?? 'act',
+    action: actionOfClauses([description, name].map(wordsOf)),
     lists: false,
     depth: 1,
     deprecated: false,

@@ -5,7 +5,7 @@ const STOP_WORDS = new Set(
   `a about am an and any anyone are as at be been being but by can could d did do does for from had has have
   he her here him his how i if in into is it its just ll m me my of on or our please re s she should so some
   someone something t than that the their them then there these they this those to us ve was we were what when
-  where which who why will with would you your much many more most still yet now right like need want
+  where which who why will with would you your much many more most still yet now right need want
   don let again also very`.split(/\s+/),
 );
 

@@ -62,7 +62,7 @@ test.each([
   [bound('{ tool: till.refund, ceiling: high }'), /^12:39: .*expected untrusted or broker_attested/],
   [bound('{ tool: till.refund, celing: untrusted }'), /^12:30: .*did you mean "ceiling"/],
   [bound('till.refund'), /^12:9: .*expected a mapping/],
-  ['capabilities:\n  refund: { bindings: [] }', /^10:23: .*must not be empty/],
+  ['capabilities:\n  refund: { bindings: [] }', /^10:13: .*must not be empty/],
   ['capabilities:\n  refund: { description: x }', /^10:3: .*bindings: is missing/],
   ['capabilities:\n  Re fund: { bindings: [{ tool: till.refund }] }', /^10:3: .*this name cannot be used/],
   ['agents:\n  a: { discovery: lazy }', /^10:19: .*expected full or progressive/],
