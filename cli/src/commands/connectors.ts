@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import * as add from './connectors-add.js';
+import * as disconnect from './connectors-disconnect.js';
 import * as login from './connectors-login.js';
+import * as tier from './connectors-tier.js';
 
-const SUBCOMMANDS = [add, login];
+const SUBCOMMANDS = [tier, add, login, disconnect];
 
 export function register(program: Command): void {
   const connectors = program.command('connectors').description('set up connections to vendors');

@@ -21,6 +21,7 @@ import type { WorkspaceRow } from '#libs/sql';
 import { keyIdOf, type WrappingKey } from '#libs/vault';
 import type { Sources } from '#libs/workspace';
 import { compileApart } from './compile-apart.js';
+import { disconnectionWarnings, refuseChangedTiers } from './connection-history.js';
 import type { People } from './people.js';
 import { newPrivateOrigins } from './private-origins.js';
 import { type Relay, takeEffect } from './relay.js';
@@ -87,12 +88,15 @@ export class Admin {
       );
     if (!isOperator) await this.refuseNewPrivateOrigins(compiled);
     const partition = createHash('sha256').update(workspace).digest().readUInt32BE() % partitionCount;
-    const applied = await tables.workspaces.apply(
-      { workspace, partition, env },
-      JSON.stringify(compiled),
-      by,
-      compiled.people?.map((person) => person.name),
-    );
+    const applied = await tables.workspaces
+      .apply(
+        { workspace, partition, env },
+        JSON.stringify(compiled),
+        by,
+        compiled.people?.map((person) => person.name),
+        compiled.connections,
+      )
+      .catch((error: unknown) => refuseChangedTiers(error, sources, warnings));
     await this.takeEffect();
     const secrets = secretNamesOf(compiled);
     const set = new Set((await this.secrets(workspace)).map((secret) => secret.name));
@@ -110,7 +114,7 @@ export class Admin {
       missingSecrets: secrets.filter((each) => !set.has(each)),
       secretPatterns: secretPatternsOf(compiled),
       missingLogins: loginsOf(compiled).filter((owner) => !loggedIn.has(grantNameOf(owner))),
-      warnings,
+      warnings: [...warnings, ...(await disconnectionWarnings(tables, compiled, sources))],
     };
   }
 

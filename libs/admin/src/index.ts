@@ -11,3 +11,4 @@ export { Desk } from './desk.js';
 export { People, type TokenView } from './people.js';
 export { rolesFor, type Visitor } from './rights.js';
 export { decideByPress, type PressDeps } from './press.js';
+export { disconnect, reconnect } from './disconnect.js';

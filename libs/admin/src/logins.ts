@@ -1,6 +1,5 @@
 import {
   type Authorization,
-  type CompiledWorkspace,
   forAgent,
   grantNameOf,
   type GrantOwner,
@@ -10,6 +9,7 @@ import {
 } from '#libs/contracts';
 import { keyIdOf } from '#libs/vault';
 import type { Admin } from './admin.js';
+import { connectionIn } from './disconnect.js';
 import { takeEffect } from './relay.js';
 import { seal, type VaultDeps } from './vault.js';
 
@@ -91,14 +91,7 @@ export class Logins {
   ): Promise<{ home: Home; terms: LoginTerms }> {
     const { admin, tables } = this.deps;
     const home = await (agent === undefined ? admin.workspace(name) : admin.workspaceWith(name, agent));
-    const body = await tables.workspaces.snapshotBody(home.workspace, home.snapshotVersion);
-    const { connections } = JSON.parse(body) as CompiledWorkspace;
-    const found = connections.find((each) => each.name === connection);
-    if (!found) {
-      const known = connections.map((each) => each.name).join(', ') || 'none';
-      throw new Refusal('not_found', `Workspace ${home.workspace} has no such connection. It has: ${known}.`);
-    }
-    const { auth } = found;
+    const { auth } = await connectionIn(tables, home, connection);
     if (auth?.scheme !== 'oauth2' || !auth.login)
       throw new Refusal(
         'invalid_request',

@@ -85,6 +85,7 @@ export class Relay {
       await tables.approvals.expireOpen(home.workspace);
       await this.mirrorSecrets(home);
       await this.mirrorGrants(home);
+      await this.mirrorDisconnections(home);
       await this.mirrorSnapshot(home, home.snapshotVersion);
       await this.deps.cases.refill(home);
     }
@@ -108,6 +109,10 @@ export class Relay {
       case 'grant_created':
       case 'grant_deleted':
         return this.mirrorGrants(home, change);
+      case 'disconnected':
+      case 'reconnected':
+        return this.mirrorDisconnections(home);
+      case 'account_deleted':
       case 'grant_lost':
       case 'token_created':
       case 'token_revoked':
@@ -132,6 +137,11 @@ export class Relay {
     const { tables, grants } = this.deps;
     const rows = await tables.grants.all(home.workspace, owner);
     await Promise.all(rows.map((row) => grants.mirror(home, row.owner, row)));
+  }
+
+  private async mirrorDisconnections(home: Home): Promise<void> {
+    const rows = await this.deps.tables.disconnections.all(home.workspace);
+    await Promise.all(rows.map((row) => this.deps.mirror.putDisconnection(home, row)));
   }
 
   private async mirrorSecrets(home: Home): Promise<void> {

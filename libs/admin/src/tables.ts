@@ -2,6 +2,7 @@ import type { KeyRecord, SignedIn } from '#libs/contracts';
 import {
   ApprovalTable,
   type Database,
+  DisconnectionTable,
   GrantTable,
   type KeyRow,
   KeyTable,
@@ -24,6 +25,7 @@ export function tablesOf(database: Database) {
     keys: new KeyTable(database),
     secrets: new SecretTable(database),
     grants: new GrantTable(database),
+    disconnections: new DisconnectionTable(database),
     approvals: new ApprovalTable(database),
     tokens: new PersonalTokenTable(database),
     outbox: new Outbox(database),

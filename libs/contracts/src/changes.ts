@@ -23,6 +23,11 @@ export const Change = z.discriminatedUnion('action', [
     secrets: z.int(),
     grants: z.int(),
   }),
+  z.looseObject({
+    action: z.enum(['disconnected', 'reconnected', 'account_deleted']),
+    connection: Name,
+    revocable: z.string(),
+  }),
   z.looseObject({ action: z.literal('grant_created'), ...GrantOwner.shape }),
   z.looseObject({ action: z.literal('grant_deleted'), ...GrantOwner.shape }),
   z.looseObject({ action: z.literal('grant_lost'), ...GrantOwner.shape, cause: z.string() }),

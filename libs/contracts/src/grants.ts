@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RevocationStep } from './brokers.js';
 import { ErrorBody } from './errors.js';
 import { Name, SecretName } from './ids.js';
 import type { Home } from './keys.js';
@@ -73,6 +74,7 @@ export const VaultMessage = z.discriminatedUnion('kind', [
     sealed: z.string(),
     keyId: z.string(),
   }),
+  z.looseObject({ ...head, kind: z.literal('delete_account'), connection: Name, revocable: z.string() }),
   z.looseObject({ ...head, kind: z.literal('rewrap_grant'), owner: GrantOwner, keyId: z.string() }),
 ]);
 export type VaultMessage = z.infer<typeof VaultMessage>;
@@ -83,6 +85,7 @@ export const VaultReply = z.looseObject({
   sealed: z.string().optional(),
   /** Set where a login gave a token that expires, and no refresh token. */
   endsAt: z.int().optional(),
+  step: RevocationStep.optional(),
 });
 export type VaultReply = z.infer<typeof VaultReply>;
 

@@ -1,6 +1,7 @@
 export * from './approval-decision.js';
 export * from './approval-rule.js';
 export * from './approval.js';
+export * from './brokers.js';
 export * from './capability.js';
 export * from './cancellations.js';
 export * from './case-changes.js';

@@ -1,3 +1,4 @@
+import type { BrokerRef } from './brokers.js';
 import type { Capability } from './capability.js';
 import type { CaseDefinition } from './case-definition.js';
 import type { ConnectionAuth } from './credentials.js';
@@ -13,7 +14,7 @@ import type { Work } from './work.js';
 
 export type JsonSchema = Record<string, unknown>;
 
-export type Target = 'open_api' | 'mcp_remote';
+export type Target = 'open_api' | 'mcp_remote' | 'catalog_remote';
 
 export interface Connection {
   name: string;
@@ -37,6 +38,8 @@ export interface Connection {
   outputDefinitions?: JsonSchema[];
   /** Present where its tools come from a lock file. */
   lock?: Lock;
+  /** Present where a broker holds the vendor's secret. `baseUrl` and `auth` are then the broker's. */
+  broker?: BrokerRef;
 }
 
 /** A named value in a request, and how it is written. */

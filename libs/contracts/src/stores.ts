@@ -2,7 +2,7 @@ import type { Approval, ApprovalsRead } from './approval.js';
 import type { Id } from './ids.js';
 import type { Home, KeyRecord } from './keys.js';
 import type { ProgressMessage } from './progress.js';
-import type { Snapshot } from './snapshot.js';
+import type { Connection, Snapshot } from './snapshot.js';
 import type { Admitted, Claim, NewRequest, Terms } from './terms.js';
 import type {
   Allowance,
@@ -27,6 +27,7 @@ export type Fenced =
   | { kind: 'past_deadline' }
   | { kind: 'revoked' }
   | { kind: 'expired' }
+  | { kind: 'disconnected' }
   | { kind: 'cancelled' }
   | { kind: 'was_sending' }
   | { kind: 'moved_on' };
@@ -60,7 +61,8 @@ export interface Ring {
   /** Hands a permit to dispatch, now that its intent is committed. */
   forward(permit: PermitMessage): Promise<void>;
   /** Records "sending". No byte may go to the vendor unless this gives `send`. */
-  fence(call: Call, attempt: Id<'att'>, resendable: boolean): Promise<Fenced>;
+  fence(call: Call, attempt: Id<'att'>, resendable: boolean, revocable?: string): Promise<Fenced>;
+  isDisconnected(workspace: string, connection: Connection): Promise<boolean>;
   /** Tells the caller's edge replica, ahead of the reply. It may be dropped. */
   progress(call: Call, message: ProgressMessage): Promise<void>;
   end(outcome: OutcomeOf<'outcome' | 'replay'>, only: EndCondition): Promise<Ended>;

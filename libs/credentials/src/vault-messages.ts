@@ -6,7 +6,6 @@ import {
   type Home,
   newId,
   type Snapshots,
-  type VaultMessage,
   type VaultMessageOf,
   type VaultReply,
 } from '#libs/contracts';
@@ -29,7 +28,7 @@ export interface VaultDeps extends SecretDeps {
 /** Does for control what takes the key that unwraps. Nothing in an answer can be opened without that key. */
 export async function answerVaultMessage(
   deps: VaultDeps,
-  message: VaultMessage,
+  message: VaultMessageOf<'exchange_code' | 'rewrap_secret' | 'rewrap_grant'>,
   partition: number,
 ): Promise<VaultReply> {
   const home = { workspace: message.workspace, partition };

@@ -47,11 +47,12 @@ const RETRY_AFTER_MS_MAX = 24 * 60 * 60 * 1000;
 export async function answerOf(
   { status, headers, body }: Received,
   scrubber: Scrubber | undefined,
+  requestIdHeaders = REQUEST_ID_HEADERS,
 ): Promise<Answer> {
   const answer: Answer = {
     kind: 'answered',
     status,
-    requestId: requestIdOf(headers, scrubber),
+    requestId: requestIdOf(headers, requestIdHeaders, scrubber),
     retryAfterMs: retryAfterMsOf(first(headers['retry-after']) ?? rateLimitResetOf(status, headers)),
     shouldRetry: SHOULD_RETRY.get(first(headers['stripe-should-retry'] ?? headers['x-should-retry'])),
   };
@@ -71,8 +72,12 @@ function bodyFaultOf(fault: unknown): string {
   return fault instanceof GaveUp ? fault.message : 'its answer was cut short';
 }
 
-function requestIdOf(headers: ResponseHeaders, scrubber: Scrubber | undefined): string | undefined {
-  const name = REQUEST_ID_HEADERS.find((candidate) => headers[candidate]);
+function requestIdOf(
+  headers: ResponseHeaders,
+  names: string[],
+  scrubber: Scrubber | undefined,
+): string | undefined {
+  const name = names.find((candidate) => headers[candidate]);
   const id = name && first(headers[name]);
   if (!id) return undefined;
   // Scrubbed before it is cut, or the start of a secret could be left.

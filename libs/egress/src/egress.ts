@@ -21,6 +21,8 @@ interface SendOptions {
   /** Decides which redirects are followed. Without it, none is. */
   repeatable?: Repeatable;
   tap?: Tap;
+  /** Where the vendor's request id is, if not in any of the usual headers. */
+  requestIdHeaders?: string[];
 }
 
 /** The only way out to a vendor. It never tries a request again. */
@@ -41,7 +43,7 @@ export class Egress {
     request: VendorRequest,
     credential: Credential | undefined,
     signal: AbortSignal,
-    { timeoutMs = connection.timeoutMs, repeatable, tap }: SendOptions = {},
+    { timeoutMs = connection.timeoutMs, repeatable, ...reading }: SendOptions = {},
   ): Promise<Exchange> {
     const dispatcher = connection.allowPrivate ? this.unguarded : this.guarded;
     const endsAt = performance.now() + timeoutMs;
@@ -57,7 +59,7 @@ export class Egress {
     let done: Answer | undefined;
     for (;;) {
       const leftMs = last ? Math.max(Math.ceil(endsAt - performance.now()), 1) : timeoutMs;
-      const sent = await exchangeOnce(dispatcher, hop, credential, leftMs, signal, tap);
+      const sent = await exchangeOnce(dispatcher, hop, credential, leftMs, signal, reading);
       if (sent.kind !== 'answered') {
         const standing = done ?? (sent.kind === 'not_sent' ? last : undefined);
         return standing ? { ...standing, unfollowed: sent.reason } : sent;
@@ -103,7 +105,7 @@ async function exchangeOnce(
   credential: Credential | undefined,
   timeoutMs: number,
   signal: AbortSignal,
-  tap: Tap | undefined,
+  { tap, requestIdHeaders }: SendOptions,
 ): Promise<(Answer & { location?: string }) | NotSent | Unknown> {
   const outgoing = { ...bare, headers: { ...bare.headers } };
   const reason = credential && isHome ? await credential.putOn(outgoing) : undefined;
@@ -117,7 +119,7 @@ async function exchangeOnce(
     case 'received': {
       const renewed = transferred.status === 401 && isHome && (await credential?.renew());
       return {
-        ...(await answerOf(transferred, credential?.scrubber())),
+        ...(await answerOf(transferred, credential?.scrubber(), requestIdHeaders)),
         ...(renewed && { renewed }),
         ...(trail.length > 0 && { redirects: trail.length }),
         location: first(transferred.headers.location),

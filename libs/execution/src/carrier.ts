@@ -1,4 +1,13 @@
-import type { Ending, Errand, Home, Id, OutcomeOf, PermitMessage, Progress } from '#libs/contracts';
+import type {
+  Ending,
+  Errand,
+  ErrorBody,
+  Home,
+  Id,
+  OutcomeOf,
+  PermitMessage,
+  Progress,
+} from '#libs/contracts';
 import type { Breaker, Credential } from '#libs/egress';
 import type { JsonObject } from '#libs/json';
 import type { ExecutionDeps } from './deps.js';
@@ -34,6 +43,8 @@ export interface FencedCall extends Departure {
 
 /** Takes one call to its upstream, in the way of the connection's target. Whatever happens there, it does not throw. */
 export interface Carrier {
+  /** Runs before the fence, and may ask the upstream. Gives the reason if the call must not go. */
+  vet?(departure: Departure): Promise<ErrorBody | undefined>;
   call(fenced: FencedCall): Promise<{ ending: Ending; health: Health }>;
   errand(departure: Departure, errand: Errand): Promise<{ report: ErrandReport; health: Health }>;
 }

@@ -1,10 +1,12 @@
 import type { Target } from '#libs/contracts';
+import { brokerCarrier } from './broker-carrier.js';
 import type { MakeCarrier } from './carrier.js';
 import { httpCarrier } from './http-carrier.js';
 import { remoteCarrier } from './remote-carrier.js';
 
 const CARRIERS: Record<Target, MakeCarrier> = {
   open_api: httpCarrier,
+  catalog_remote: brokerCarrier,
   mcp_remote: remoteCarrier,
 };
 

@@ -14,6 +14,7 @@ import {
   newId,
   NotReady,
   type PermitMessage,
+  revocableOf,
   type Ring,
   sponsorOf,
 } from '#libs/contracts';
@@ -31,7 +32,12 @@ const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
   'The call waited past its deadline and was not sent. Call again.',
 );
+const DISCONNECTED = errorBody(
+  'disconnected',
+  "An operator has disconnected this tool's connection, so the call was not sent. Tell the user.",
+);
 const TURNED_BACK: Partial<Record<Fenced['kind'], ErrorBody>> = {
+  disconnected: DISCONNECTED,
   revoked: errorBody('unauthorized', 'The key was revoked, and the call was not sent.'),
   cancelled: errorBody('cancelled', 'The caller cancelled the call, and it was not sent.'),
   expired: errorBody('unauthorized', 'The key expired, and the call was not sent.'),
@@ -105,14 +111,28 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     signal,
   });
   if (credential instanceof NoCredential) {
-    await close(ring, permit, credential.body);
+    await close(ring, permit, (await isDisconnected(job)) ? DISCONNECTED : credential.body);
     return 'neither';
   }
+  // The fence sees a disconnect too, but only once the upstream has been asked.
+  const refusal =
+    job.carrier.vet &&
+    ((await isDisconnected(job))
+      ? DISCONNECTED
+      : await job.carrier.vet({ deps, home: job.home, credential, signal }));
 
   // Past the drain's end, leave the permit unfenced for another replica.
   if (signal.aborted) throw new NotReady('this replica is stopping');
+  if (refusal) {
+    await close(ring, permit, refusal);
+    return 'neither';
+  }
+  const revocable = revocableOf(connection);
   const attempt = newId('att');
-  const fenced = await untilReady(() => ring.fence(permit, attempt, permit.decision.tool.readOnly), signal);
+  const fenced = await untilReady(
+    () => ring.fence(permit, attempt, permit.decision.tool.readOnly, revocable),
+    signal,
+  );
   if (fenced.kind !== 'send') {
     if (fenced.kind !== 'moved_on') await close(ring, permit, TURNED_BACK[fenced.kind] ?? PAST_DEADLINE);
     return 'neither';
@@ -130,7 +150,7 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     permit,
     breaker,
     leftMs: fenced.leftMs,
-    mayGoOn: async () => (await ring.fence(permit, attempt, false)).kind === 'send',
+    mayGoOn: async () => (await ring.fence(permit, attempt, false, revocable)).kind === 'send',
     cancelled,
     onProgress: progress?.report,
   });
@@ -157,6 +177,10 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     durationMs: ending.endedAt - sentAt,
   });
   return sent.health;
+}
+
+function isDisconnected({ ring, home, connection }: Job): Promise<boolean> {
+  return ring.isDisconnected(home.workspace, connection);
 }
 
 /** Ends a call without sending it now: `not_sent` if it never reached "sending", else `unknown`. */

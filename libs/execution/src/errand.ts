@@ -78,10 +78,14 @@ async function send(
   connection: Connection,
   carrier: Carrier,
 ): Promise<ErrandReport> {
+  if (await deps.ringOf(home.partition).isDisconnected(home.workspace, connection))
+    return { fault: `${connection.name} is disconnected` };
   const credential = await openCredential(deps, connection, { home, agent: errand.agent, signal });
   if (credential instanceof NoCredential) return { fault: credential.message };
   if (errand.purpose === 'resend' && (await deps.ringOf(home.partition).isRevoked(errand)))
     return { fault: 'the key was revoked' };
+  const refusal = await carrier.vet?.({ deps, home, credential, signal });
+  if (refusal) return { fault: `it was not sent (${refusal.code})` };
   if (Date.now() > errand.notAfter) return { fault: 'its time had passed' };
 
   const passage = breaker.enter();

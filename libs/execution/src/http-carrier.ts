@@ -29,7 +29,7 @@ export const httpCarrier: MakeCarrier = (route, receiptId, args) => {
   };
 };
 
-function reportOf(exchange: Exchange, route: Route, { purpose }: Errand): ErrandReport {
+export function reportOf(exchange: Exchange, route: Route, { purpose }: Errand): ErrandReport {
   if (exchange.kind !== 'answered') return { fault: exchange.reason };
   const { status, requestId, result, retryAfterMs, bodyFault } = exchange;
   const fault = faultOf(route, exchange);

@@ -6,3 +6,4 @@ export { type NoticeDeps, runNotice } from './notice.js';
 export { receiveSlackCallback, type SlackCallbackDeps } from './slack-callback.js';
 export { runErrand } from './errand.js';
 export { type CommandDeps, deliverCommand } from './command.js';
+export { deleteBrokerAccount } from './broker-accounts.js';

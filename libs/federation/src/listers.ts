@@ -1,3 +1,4 @@
+import { listComposioTools } from '#libs/brokers';
 import type { Listing, Target } from '#libs/contracts';
 import type { Json } from '#libs/json';
 import { listingOf, LOCK_BYTES_MAX, LOCKED_TOOLS_MAX } from '#libs/lock';
@@ -11,6 +12,7 @@ export type Lister = (
 
 const LISTERS: Partial<Record<Target, Lister>> = {
   mcp_remote: listTools,
+  catalog_remote: listComposioTools,
 };
 
 /** Asks the third party of a connection that has a lock what tools it has now. */

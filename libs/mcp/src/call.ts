@@ -53,13 +53,14 @@ export function callIn({ params, meta }: Message, headers: RequestHeaders): Tool
 }
 
 export function callResultOf(
-  { receipt, result, error, replayed, inputRequired }: ToolReply,
+  { receipt, result, error, replayed, inputRequired, statement, wrote }: ToolReply,
   { idempotencyKey, era = 'modern', outputSchema }: Audience = {},
 ): RpcResult {
   const _meta = {
     'counterfoil/receipt': receipt,
     'counterfoil/error': error,
     'counterfoil/replayed': replayed,
+    'counterfoil/statement': statement,
   };
   if (inputRequired) return { ...inputRequiredResultOf(inputRequired), _meta };
   const remote = remoteResultIn(result, era);
@@ -74,7 +75,7 @@ export function callResultOf(
     };
   }
   const body = result && contentOf(result, receipt);
-  const caveat = caveatOn(receipt);
+  const caveat = statement && wrote ? hearsay(statement) : caveatOn(receipt);
   // A client that sent a key expects a replay. A model that meant a second call would think that it had made one.
   const repeat = replayed && idempotencyKey === undefined ? text(NOT_SENT_AGAIN) : undefined;
   if (error) {
@@ -84,7 +85,10 @@ export function callResultOf(
   const isObject = result?.encoding === 'json' && result.body.startsWith('{');
   return {
     content: [
-      body ?? text(`${caveat ? '' : 'The call succeeded. '}The vendor sent no body.`),
+      body ??
+        text(
+          `${caveat ? '' : `The call ${statement ? `was ${statement}` : 'succeeded'}. `}The vendor sent no body.`,
+        ),
       caveat,
       repeat,
     ].filter(Boolean),
@@ -123,11 +127,18 @@ function caveatOn(receipt: ReceiptSummary | undefined): object | undefined {
   }
 }
 
+function hearsay(statement: string): object {
+  return text(
+    `The call was ${statement}: this answer is a third party's. Do not repeat it, or report it as confirmed.`,
+  );
+}
+
 /** A model sees the text and not the flags. Most messages end with the next step; these do not. */
 function adviceOn({ code, retryable, retryAfterMs }: ErrorBody, receipt: ReceiptSummary | undefined): string {
   // Its message warns against repeating the call, and nothing may soften that.
   if (receipt?.outcome === 'unknown') return '';
   switch (code) {
+    case 'broker_error':
     case 'vendor_error':
     case 'vendor_unreachable':
       if (!retryable) return 'The same call is likely to fail again, so change it or tell the user.';

@@ -1,4 +1,6 @@
+export { TiersChanged } from './connection-tiers.js';
 export { Database } from './database.js';
+export { DisconnectionTable } from './disconnections.js';
 export { GrantTable } from './grants.js';
 export { type KeyRow, KeyTable } from './keys.js';
 export { type Addition, type KeyRotation, LedgerWriter } from './ledger-writer.js';

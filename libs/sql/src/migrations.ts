@@ -3,6 +3,7 @@ import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { createApprovalTables } from './approval-tables.js';
 import { addCaseUsage } from './case-usage-tables.js';
 import { createCaseTables } from './case-tables.js';
+import { createConnectionTables } from './connection-tables.js';
 import { createGrantTable } from './grant-schema.js';
 import { createSpendTables } from './spend-tables.js';
 import { addKeyExpiry } from './key-expiry.js';
@@ -22,6 +23,7 @@ export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
   createGrantTable,
   addCaseUsage,
   createCaseTables,
+  createConnectionTables,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

@@ -2,11 +2,12 @@ import type { Generated, Kysely } from 'kysely';
 import type { Env, Id } from '#libs/contracts';
 import type { ApprovalTables } from './approval-tables.js';
 import type { CaseTables } from './case-tables.js';
+import type { ConnectionTables } from './connection-tables.js';
 import type { GrantTables } from './grant-tables.js';
 import type { WatchTables } from './watch-tables.js';
 
 // Times are milliseconds since the epoch.
-export interface Tables extends ApprovalTables, CaseTables, GrantTables, WatchTables {
+export interface Tables extends ApprovalTables, CaseTables, ConnectionTables, GrantTables, WatchTables {
   installation: { singleton: number; id: string };
   workspaces: { name: string; partition: number; env: Env; snapshot_version: number };
   snapshots: { workspace: string; version: number; digest: string; body: string; created_at: number };

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Env } from '#libs/contracts';
+import { fixTiers, type Tiered } from './connection-tiers.js';
 import type { Database } from './database.js';
 import { noteChange } from './outbox.js';
 import { revokeTokensOfLeavers } from './personal-tokens.js';
@@ -45,6 +46,7 @@ export class WorkspaceTable {
     body: string,
     by: string,
     people: string[] = [],
+    connections: Tiered[] = [],
   ): Promise<{ version: number; changed: boolean }> {
     const digest = `sha256:${createHash('sha256').update(body).digest('hex')}`;
     return this.database.transaction(async (db) => {
@@ -61,6 +63,7 @@ export class WorkspaceTable {
         .where('version', '=', head.version)
         .executeTakeFirst();
       if (current?.digest === digest) return { version: head.version, changed: false };
+      await fixTiers(db, workspace, connections);
       const version = head.version + 1;
       await db
         .insertInto('snapshots')

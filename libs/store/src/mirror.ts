@@ -31,6 +31,11 @@ if tonumber(redis.call('HGET', KEYS[1], 'version') or 0) > tonumber(ARGV[1]) the
 redis.call('HSET', KEYS[1], 'version', ARGV[1], 'sealed', ARGV[2])`,
 );
 
+const PUT_TURN = new Script(
+  'finishes',
+  `if tonumber(redis.call('HGET', KEYS[1], ARGV[1]) or 0) < tonumber(ARGV[2]) then redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) end`,
+);
+
 const MARK_FILLED = new Script(
   'admits',
   `if redis.call('DEL', KEYS[1]) == 1 then redis.call('HSET', KEYS[2], 'format', ARGV[1], 'installation', ARGV[2]) end`,
@@ -57,6 +62,13 @@ export class Mirror {
   /** `sealed` is null for a secret that was deleted. */
   async putSecret(home: Home, name: string, version: number, sealed: string | null): Promise<void> {
     await this.link.eval(PUT_SECRET, [names.secret(this.link.keys, home, name)], [version, sealed ?? '']);
+  }
+
+  async putDisconnection(
+    home: Home,
+    { revocable, turn }: { revocable: string; turn: number },
+  ): Promise<void> {
+    await this.link.eval(PUT_TURN, [names.disconnections(this.link.keys, home)], [revocable, turn]);
   }
 
   /** The installation that filled the partition, if any has. */

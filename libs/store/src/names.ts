@@ -15,6 +15,8 @@ export const names = {
   lease: (keys: Keyspace, home: Home, keyId: string) => keys.workspace(home, `lease:${keyId}`),
   /** Where a call stands. */
   call: (keys: Keyspace, home: Home, receiptId: string) => keys.workspace(home, `call:${receiptId}`),
+  /** Counts the disconnects and reconnects of each `revocableOf`. An odd count stops its calls. */
+  disconnections: (keys: Keyspace, home: Home) => keys.workspace(home, 'disconnections'),
   budget: (keys: Keyspace, home: Home) => keys.workspace(home, 'budget'),
   bindingBudget: (keys: Keyspace, home: Home, { caseId, binding }: Pick<Work, 'caseId' | 'binding'>) =>
     keys.workspace(home, `budget:${caseId}:${binding}`),

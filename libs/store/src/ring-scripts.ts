@@ -44,8 +44,8 @@ redis.call('XADD', KEYS[2], '*', 'm', ARGV[1])`,
 export const FENCE = new Script(
   'finishes',
   `
-local call, revoked, lease = unpack(KEYS)
-local attempt, keyId, resendable, keyExpiresAt = unpack(ARGV)
+local call, revoked, disconnections, lease = unpack(KEYS)
+local attempt, keyId, resendable, keyExpiresAt, revocable = unpack(ARGV)
 local state, deadline, holder, resent = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'resent'))
 if state ~= 'permitted' and state ~= 'sending' then return {'moved_on'} end
 if state == 'sending' and holder ~= attempt and resendable ~= '1' then return {'was_sending'} end
@@ -55,6 +55,7 @@ if now > tonumber(deadline) then return {'past_deadline'} end
 if lease then keyExpiresAt = redis.call('GET', lease) or 0 end
 if keyExpiresAt == 'revoked' or redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked'} end
 if keyExpiresAt ~= '' and now >= tonumber(keyExpiresAt) then return {'expired'} end
+if (redis.call('HGET', disconnections, revocable) or 0) % 2 == 1 then return {'disconnected'} end
 resent = (resent == '1' or (holder and holder ~= attempt)) and 1 or 0
 redis.call('HSET', call, 'state', 'sending', 'attempt', attempt, 'resent', resent, 'sentAt', now)
 return {'send', resent, deadline - now}`,

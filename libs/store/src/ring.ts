@@ -8,6 +8,7 @@ import {
   type Claim,
   claimantOf,
   claimWindowMs,
+  type Connection,
   type Decision,
   type EndCondition,
   type Ended,
@@ -24,6 +25,7 @@ import {
   type ProgressMessage,
   reachedSending,
   type ReplyMessage,
+  revocableOf,
   type Ring,
   sponsorOf,
   type StreamName,
@@ -138,11 +140,16 @@ class RedisRing implements Ring {
     await this.link.eval(FORWARD, [this.state(permit), this.stream('permits')], [JSON.stringify(permit)]);
   }
 
-  async fence(call: Call, attempt: Id<'att'>, resendable: boolean): Promise<Fenced> {
+  async fence(call: Call, attempt: Id<'att'>, resendable: boolean, revocable = ''): Promise<Fenced> {
     const [kind, sentBefore, leftMs = 0] = await this.link.eval<[Fenced['kind'], number?, number?]>(
       FENCE,
-      [this.state(call), this.revoked(call), ...(call.work ? [this.lease(call)] : [])],
-      [attempt, call.keyId, Number(resendable), call.keyExpiresAt ?? ''],
+      [
+        this.state(call),
+        this.revoked(call),
+        this.disconnections(call),
+        ...(call.work ? [this.lease(call)] : []),
+      ],
+      [attempt, call.keyId, Number(resendable), call.keyExpiresAt ?? '', revocable],
     );
     return kind === 'send' ? { kind, sentBefore: sentBefore === 1, leftMs } : { kind };
   }
@@ -210,6 +217,11 @@ class RedisRing implements Ring {
   async stateOf(call: Pick<Call, 'workspace' | 'receiptId'>, asker?: string): Promise<CallState> {
     const [state, agent] = await this.link.run((redis) => redis.hmget(this.state(call), 'state', 'agent'));
     return state && (asker === undefined || asker === agent) ? (state as CallState) : 'done';
+  }
+
+  async isDisconnected(workspace: string, connection: Connection): Promise<boolean> {
+    const key = this.disconnections({ workspace });
+    return Number(await this.link.run((redis) => redis.hget(key, revocableOf(connection)))) % 2 === 1;
   }
 
   async isRevoked(key: Parameters<Ring['isRevoked']>[0]): Promise<boolean> {
@@ -301,6 +313,10 @@ class RedisRing implements Ring {
 
   private lease(call: InWorkspace & { keyId: string }): string {
     return names.lease(this.link.keys, this.home(call), call.keyId);
+  }
+
+  private disconnections(call: InWorkspace): string {
+    return names.disconnections(this.link.keys, this.home(call));
   }
 
   private heads(): string {

@@ -1,5 +1,7 @@
 export { databases, type TestDatabase } from './databases.js';
+export { MockComposio } from './composio.js';
 export { MockKms } from './kms.js';
+export { MockNango } from './nango.js';
 export { MockProvider, type Script } from './provider.js';
 export { inOnePeriod } from './periods.js';
 export { Fleet } from './fleet.js';

@@ -1,4 +1,5 @@
 export { type Compilation, compileWorkspace, workspaceNameOf } from './compile.js';
+export { findingsAt } from './findings.js';
 export { withHints } from './hints.js';
 export { HOST_EXPECTED, originOf } from './hosts.js';
 export { policyTestsOf } from './policy-tests.js';

@@ -18,6 +18,7 @@ import { sealingKeyOf, SealingSettings } from '#libs/vault';
 import { ApprovalsController } from './approvals.controller.js';
 import { CaseRequestsController, type CaseRouteDeps, CasesController } from './cases.controller.js';
 import { CASE_SETTINGS, caseworkFor, tendCases } from './cases.js';
+import { DisconnectController } from './disconnect.controller.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { LedgerController } from './ledger.controller.js';
@@ -119,6 +120,7 @@ export function start(env: Environment): Promise<RunningService> {
             PeopleController,
             SignInController,
             VaultController,
+            DisconnectController,
             GrantsController,
             CasesController,
             CaseRequestsController,

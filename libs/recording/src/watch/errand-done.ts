@@ -46,7 +46,8 @@ async function weighAnswer(deps: RecordingDeps, call: WatchedCall, done: Done): 
     ...judged,
     observedAt: timeOf(at),
     via: effect[purpose]?.tool,
-    vendorStatus: answer.status,
+    // Tools from a lock file are not requests to the vendor, so their status is dispatch's own.
+    vendorStatus: call.connection.lock ? undefined : answer.status,
     vendorId: answer.requestId,
   };
   await deps.commits.commit({ entry: evidenceEntryOf(done, String(round), evidence, answer.result?.body) });

@@ -1,3 +1,4 @@
+import { BrokeredConnection } from './brokered.js';
 import { McpRemoteConnection } from './mcp-remote.js';
 import { OpenApiConnection } from './open-api.js';
 import { oneOf } from './parts.js';
@@ -6,6 +7,6 @@ export { type ConnectionDraft, OpenApiConnection } from './open-api.js';
 
 export const ConnectionSection = oneOf(
   'target',
-  [OpenApiConnection, McpRemoteConnection],
-  ['catalog_remote', 'worker'],
+  [OpenApiConnection, McpRemoteConnection, BrokeredConnection],
+  ['worker'],
 );

@@ -70,6 +70,6 @@ export const OpenApiConnection = section(
       'Corrections to imported tools, by operationId or "METHOD /path".',
     ),
   },
-  ['url', 'broker_ref', 'trust'],
+  ['url', 'trust'],
 );
 export type ConnectionDraft = Partial<z.infer<typeof OpenApiConnection>>;

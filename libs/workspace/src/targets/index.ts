@@ -1,10 +1,12 @@
 import type { Target } from '#libs/contracts';
+import { compileBrokered } from './brokered.js';
 import { compileMcpRemote } from './mcp-remote.js';
 import { compileOpenApi } from './open-api.js';
 import type { CompileTarget } from './target.js';
 
 const COMPILERS: Record<Target, CompileTarget> = {
   open_api: compileOpenApi,
+  catalog_remote: compileBrokered,
   mcp_remote: compileMcpRemote,
 };
 
