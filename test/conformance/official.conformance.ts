@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import { readdir, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { Gateway, scratchFolder, startRemote } from '#libs/testkit';
+import { Mirror } from '#libs/store';
+import { Gateway, scratchFolder, startRemote, testLink } from '#libs/testkit';
 import { fixtureTools, NEVER_CALLED } from './fixture.js';
 import { entryFor, OUTSIDE } from './outside.js';
 import { startShim } from './shim.js';
@@ -33,15 +34,19 @@ if (scenarios.length === 0) throw new Error(`The official suite lists no scenari
 const inside = scenarios.filter(({ name }) => !entryFor(name));
 const excused = new Set(scenarios.map(({ name }) => entryFor(name)));
 
-let fixture, gateway, shim, results, lock;
-let showsShortList = false;
-const tools = fixtureTools(async () => {
-  showsShortList = !showsShortList;
-  const { status, text } = await gateway.admin('PUT', '', {
-    files: { ...filesOf(), 'fixture.lock.yaml': lock },
-  });
-  if (status !== 200) throw new Error(text);
-});
+let fixture, gateway, shim, results, link;
+const tools = fixtureTools(changeList);
+
+/** Publishes a new snapshot as control does. A whole apply can take longer than the suite waits for its notice. */
+async function changeList() {
+  const home = { workspace: 'acme', partition: 0 };
+  const version = Number(await link.run((redis) => redis.hget(link.keys.partition(0, 'heads'), 'acme')));
+  const snapshot = JSON.parse(
+    await link.run((redis) => redis.get(link.keys.workspace(home, `snapshot:${version}`))),
+  );
+  snapshot.tools[0].description += ' Changed.';
+  await new Mirror(link).putSnapshot(home, version + 1, JSON.stringify(snapshot));
+}
 
 function filesOf() {
   const workspace = {
@@ -49,10 +54,7 @@ function filesOf() {
     workspace: 'acme',
     env: 'test',
     connections: { fixture: { target: 'mcp_remote', url: fixture.url, allow_private: true } },
-    // A change of list hides one tool that every scenario can do without.
-    agents: {
-      suite: { tools: ['fixture.*'], visible_when: `tool.name != '${showsShortList ? 'spare' : ''}'` },
-    },
+    agents: { suite: { tools: ['fixture.*'] } },
   };
   return {
     'workspace.yaml': JSON.stringify(workspace),
@@ -63,10 +65,10 @@ function filesOf() {
 beforeAll(async () => {
   fixture = await startRemote({
     era: 'modern',
-    tools: [...tools, { name: 'spare', description: 'Comes and goes.' }],
+    tools: [...tools, { name: 'spare', description: 'No scenario asks for it.' }],
   });
   gateway = await Gateway.start({ files: filesOf() });
-  lock = await readFile(join(gateway.folder, 'fixture.lock.yaml'), 'utf8');
+  link = await testLink({ prefix: gateway.prefix });
   const { key } = await gateway.createKey('suite');
   // Some checks wait only half a second, which a gateway's first call may take.
   expect((await gateway.call(key, 'fixture.spare')).status).toBe(200);
@@ -79,7 +81,13 @@ beforeAll(async () => {
   results = await scratchFolder();
 });
 afterAll(() =>
-  Promise.all([shim?.stop(), gateway?.stop(), fixture?.stop(), results && rm(results, { recursive: true })]),
+  Promise.all([
+    shim?.stop(),
+    gateway?.stop(),
+    fixture?.stop(),
+    link?.close(),
+    results && rm(results, { recursive: true }),
+  ]),
 );
 
 describe.each(REVISIONS)('%s', (revision) => {
