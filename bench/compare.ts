@@ -8,6 +8,7 @@ export interface Setting {
   vendorUrl: string;
   rounds: number;
   seconds: number;
+  warmUpSeconds?: number;
 }
 
 /** A part of the benchmark prints its figures, and gives a sentence if it missed its floor. */
@@ -18,7 +19,7 @@ export async function compare<Name extends string>(
   title: string,
   targets: Record<Name, Target>,
   baseline: NoInfer<Name>,
-  { rounds, seconds }: Setting,
+  { rounds, seconds, warmUpSeconds = WARM_UP_SECONDS }: Setting,
 ): Promise<Record<Name, number>> {
   const rows = Object.entries<Target>(targets).map(([name, target]) => ({
     name,
@@ -26,7 +27,7 @@ export async function compare<Name extends string>(
     busy: [] as Figures[],
     alone: [] as Figures[],
   }));
-  for (const { target } of rows) await measure(target, CONNECTIONS, WARM_UP_SECONDS);
+  for (const { target } of rows) await measure(target, CONNECTIONS, warmUpSeconds);
   // Targets take turns, so that a slow minute of the machine falls on all of them.
   for (let round = 1; round <= rounds; round++) {
     console.error(`round ${round} of ${rounds}`);

@@ -17,6 +17,7 @@ export interface Subject {
 
 export interface Gateway extends Subject {
   key: string;
+  client: GatewayClient;
   /** Reads a path of the workspace's admin API. */
   admin: (path: string) => Promise<Response>;
 }
@@ -46,10 +47,14 @@ export function startPeer(name: string, ...args: string[]): Promise<Subject> {
 }
 
 /** `up` as it comes: its own Redis with `appendfsync always`, SQLite, and the access log written to a file. */
-export async function startGateway(vendorUrl: string, flags: string[]): Promise<Gateway> {
+export async function startGateway(
+  vendorUrl: string,
+  flags: string[],
+  moreFiles: Record<string, string> = {},
+): Promise<Gateway> {
   const [folder, logs] = [await scratchFolder(), await scratchFolder()];
   folders.push(folder, logs);
-  await writeFiles(folder, workspaceFiles(vendorUrl));
+  await writeFiles(folder, { ...workspaceFiles(vendorUrl), ...moreFiles });
   const running = await readyLineOf(
     spawn(process.execPath, [BIN, 'up', folder, '--port', '0', '--admin-port', '0', '--json', ...flags], {
       env: { ...cleanEnvironment(), SHOP_TOKEN: VENDOR_TOKEN },
@@ -60,6 +65,7 @@ export async function startGateway(vendorUrl: string, flags: string[]): Promise<
   const headers = { authorization: `Bearer ${client.adminToken}` };
   return {
     ...running,
+    client,
     key: (await client.createKey('buyer')).key,
     admin: (path) => fetch(`${client.adminUrl}/admin/v1/workspaces/acme/${path}`, { headers }),
   };

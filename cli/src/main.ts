@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import * as apply from './commands/apply.js';
 import * as approvals from './commands/approvals.js';
+import * as cases from './commands/cases.js';
 import * as connectors from './commands/connectors.js';
 import * as demo from './commands/demo.js';
 import * as init from './commands/init.js';
@@ -36,6 +37,7 @@ const COMMANDS = [
   secrets,
   people,
   approvals,
+  cases,
   receipts,
   usage,
 ];

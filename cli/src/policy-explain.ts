@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import type { PolicyResult } from '#libs/authz';
-import { messageOf, suggestion } from '#libs/contracts';
-import { isJsonObject, type Json, type JsonObject, parseJson } from '#libs/json';
+import { type Actor, type CompiledWorkspace, messageOf, suggestion } from '#libs/contracts';
+import { isJsonObject, type Json, type JsonObject, parseJson, stringifyJson } from '#libs/json';
 import { type CallExplanation, explainCall } from '#libs/rehearsal';
-import { agentNamesOf, imaginedAgentOf } from '#libs/route';
+import { agentNamesOf, imaginedAgentOf, imaginedWorkerOf } from '#libs/route';
 import { Failure } from './exit.js';
 import { harmless, note, print, printJson, table } from './output.js';
 import { compileFolder } from './policy.js';
@@ -14,12 +14,14 @@ export interface ExplainOptions {
   agent: string;
   tool: string;
   arguments: string;
+  case?: string;
+  scope?: string;
   json?: boolean;
 }
 
 export async function explain(folder: string, options: ExplainOptions): Promise<void> {
   const { tool, json } = options;
-  const args = await argumentsIn(options.arguments);
+  const args = await objectIn('--arguments', options.arguments, '{"body": {"amount": 100}}');
   const valid = await compileFolder(folder, json);
   if (!valid) return;
   const { compiled, warnings } = valid;
@@ -29,7 +31,10 @@ export async function explain(folder: string, options: ExplainOptions): Promise<
     throw new Failure(`There is no agent "${options.agent}" in ${folder}.${hint}`);
   }
 
-  const explanation = await explainCall({ ...compiled, version: 1 }, { agent, tool, args });
+  const explanation = await explainCall(
+    { ...compiled, version: 1 },
+    { ...(await actorOf(compiled, agent, options)), tool, args },
+  );
   if (json) printJson({ ok: true, problems: [], warnings, ...explanation });
   else {
     warningLines(warnings).forEach(note);
@@ -37,7 +42,18 @@ export async function explain(folder: string, options: ExplainOptions): Promise<
   }
 }
 
-async function argumentsIn(given: string): Promise<JsonObject> {
+async function actorOf(compiled: CompiledWorkspace, agent: string, options: ExplainOptions): Promise<Actor> {
+  if (options.case === undefined && options.scope === undefined) return { agent };
+  const [, definition, binding] = /^([^.]+)\.([^.]+)$/.exec(options.case ?? '') ?? [];
+  if (!definition || !binding)
+    throw new Failure('Give --case a definition and a binding, such as loan.assess.');
+  const scope = stringifyJson(await objectIn('--scope', options.scope ?? '{}', '{"order_id": "A-17"}'));
+  const worker = imaginedWorkerOf(compiled, agent, { definition, binding, scope });
+  if ('fault' in worker) throw new Failure(worker.fault);
+  return worker;
+}
+
+async function objectIn(option: string, given: string, example: string): Promise<JsonObject> {
   let args: Json;
   try {
     const written =
@@ -48,10 +64,10 @@ async function argumentsIn(given: string): Promise<JsonObject> {
           : given;
     args = parseJson(written.replace(/^\uFEFF/, ''));
   } catch (error) {
-    throw new Failure(`Cannot read --arguments as JSON: ${messageOf(error)}`);
+    throw new Failure(`Cannot read ${option} as JSON: ${messageOf(error)}`);
   }
   if (isJsonObject(args)) return args;
-  throw new Failure('--arguments must be a JSON object, such as {"body": {"amount": 100}}.');
+  throw new Failure(`${option} must be a JSON object, such as ${example}.`);
 }
 
 function sectionsOf(explanation: CallExplanation): (string | false | undefined)[] {
@@ -101,5 +117,9 @@ function rowOf(policy: PolicyResult): string[] {
       : policy.result === 'matched'
         ? 'matches'
         : 'does not match';
-  return [id, approvers ? `forbid, unless ${approvers} approves` : effect, result];
+  return [
+    id,
+    approvers ? `forbid, unless ${approvers} approves` : effect,
+    policy.asOpener ? `${result}, for the case's opener` : result,
+  ];
 }

@@ -1,7 +1,9 @@
-import type { Policy, Receipt } from '#libs/contracts';
+import type { CaseSummary, Policy, Receipt } from '#libs/contracts';
+import { stringifyJson } from '#libs/json';
 import type { StoredArguments } from '#libs/recording';
 import { type History, type Judgement, replay as replayHistory, type Replayed } from '#libs/rehearsal';
 import { type AdminClient, AdminRefusal } from './admin-client.js';
+import { exactlyFrom } from './case-report.js';
 import { EXIT } from './exit.js';
 import { findGateway } from './locate.js';
 import { counted, harmless, note } from './output.js';
@@ -13,6 +15,7 @@ const PAGE_SIZE = 200;
 
 export interface ReplayOptions extends Target {
   agent?: string;
+  case?: string;
   tool?: string;
   from?: string;
   to?: string;
@@ -57,14 +60,14 @@ export async function replay(folder: string, options: ReplayOptions): Promise<vo
 
 function historyAt(
   workspace: AdminClient,
-  { agent, tool, from, to, limit = Infinity }: ReplayOptions,
+  { agent, case: caseId, tool, from, to, limit = Infinity }: ReplayOptions,
 ): History {
   return {
     async *pages() {
       let before: number | undefined;
       let left = limit;
       do {
-        const query = { agent, tool, from, to, before, limit: Math.min(left, PAGE_SIZE) };
+        const query = { agent, case: caseId, tool, from, to, before, limit: Math.min(left, PAGE_SIZE) };
         const page = await workspace.get<{ receipts: Receipt[]; nextBefore?: number }>(['receipts'], query);
         yield page.receipts;
         left -= page.receipts.length;
@@ -78,6 +81,10 @@ function historyAt(
         if (error instanceof AdminRefusal && error.body.code === 'not_found') return undefined;
         throw error;
       }
+    },
+    async caseOf(id) {
+      const { definition, scope } = await exactlyFrom<CaseSummary>(workspace.download(['cases', id]));
+      return { definition, scope: stringifyJson(scope) };
     },
     policiesOf: async (version) =>
       (await workspace.get<{ policies: Policy[] }>(['versions', String(version), 'policies'])).policies,

@@ -32,7 +32,9 @@ export function register(program: Command): void {
     .command('explain')
     .description('say why a call would be allowed, held, denied, hidden or invalid; no call is sent')
     .argument('[dir]', 'the workspace folder', '.')
-    .requiredOption('--agent <name>', 'who calls')
+    .requiredOption('--agent <name>', 'who calls or, with --case, who opened the case')
+    .option('--case <definition.binding>', 'the call is that of this worker, such as loan.assess')
+    .option('--scope <json>', "the case's scope: a JSON object, @FILE, or - for stdin")
     .requiredOption('--tool <identity>', 'the tool, such as shop.createRefund')
     .option('--arguments <json>', 'a JSON object, @FILE, or - for stdin', '{}')
     .option('--json', 'print one line of JSON')
@@ -46,6 +48,7 @@ export function register(program: Command): void {
         .description("list the gateway's past calls that a draft would decide differently; no call is sent")
         .argument('<dir>', 'the draft workspace folder')
         .option('--agent <name>', "only this agent's")
+        .option('--case <id>', "only those of this case's workers")
         .option('--tool <identity>', 'only those of this tool'),
     )
       .option('--limit <n>', 'only the newest n', wholeNumber(1, Number.MAX_SAFE_INTEGER))

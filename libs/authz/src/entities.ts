@@ -1,5 +1,5 @@
 import type { CedarValueJson, TypeAndId } from '@cedar-policy/cedar-wasm/nodejs';
-import type { Agent, Connection, Tool } from '#libs/contracts';
+import type { Agent, CaseDefinition, Connection, Tool } from '#libs/contracts';
 
 /** What policies are written about. */
 export interface World {
@@ -7,7 +7,7 @@ export interface World {
   agents: Agent[];
   connections: Connection[];
   people?: { groups: string[] }[];
-  cases?: { scope?: Record<string, 'string' | 'integer' | 'number' | 'boolean'> }[];
+  cases?: Pick<CaseDefinition, 'scope'>[];
   /** The names by which policies know the workers of cases. */
   workers?: string[];
 }

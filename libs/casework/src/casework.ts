@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { CaseTable, type Database, WorkspaceTable } from '#libs/sql';
+import { CaseTable, type Database, UsageTable, WorkspaceTable } from '#libs/sql';
 import type { WrappingKey } from '#libs/vault';
 import { Definitions } from './definitions.js';
 import { CaseMirror, type MirrorDeps } from './mirror.js';
@@ -34,7 +34,7 @@ export function caseworkOf({ vaultKey, serviceSecret, now = Date.now, ...parts }
     table,
     definitions,
     now,
-    mirror: new CaseMirror({ ...parts, table, definitions }),
+    mirror: new CaseMirror({ ...parts, table, definitions, usage: new UsageTable(parts.database) }),
     sealerOf: commandSealer(vaultKey, serviceSecret),
     countOpen: (workspace) => counts.forceFetch(workspace),
   };

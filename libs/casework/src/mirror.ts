@@ -9,7 +9,7 @@ import {
   type Run,
   type WorkerRecord,
 } from '#libs/contracts';
-import type { CaseTable, OpenRun } from '#libs/sql';
+import type { CaseTable, OpenRun, UsageTable } from '#libs/sql';
 import type { RedisCaseRights, Rights } from '#libs/store';
 import type { Definitions } from './definitions.js';
 
@@ -17,6 +17,7 @@ const REFILL_PAGE_SIZE = 200;
 
 export interface MirrorDeps {
   table: CaseTable;
+  usage: UsageTable;
   definitions: Definitions;
   rights: RedisCaseRights;
   commands: JobQueue<CommandJob>;
@@ -61,7 +62,7 @@ export class CaseMirror {
   }
 
   private async start({ id: runId, partition, record, sealed }: OpenRun): Promise<void> {
-    const { definitions, rights, commands, caseJobs } = this.deps;
+    const { definitions, usage, rights, commands, caseJobs } = this.deps;
     const run = record.runs.find(({ id }) => id === runId);
     if (!run) return;
     const defined = await definitions.of(record);
@@ -70,6 +71,8 @@ export class CaseMirror {
     const options = { id: runId, retry: CASE_JOB_RETRY };
     if ('module' in worker) return caseJobs.add(partition, { ...about, kind: 'module' }, options);
     const given = rightsOf(defined, partition, run);
+    if (given?.record.work.budgetMicroUsd !== undefined)
+      given.spentMicroUsd = await usage.spentBy(record.workspace, given.record.work);
     if (given && (await rights.give(given)) && sealed !== null)
       await commands.add(
         partition,

@@ -17,8 +17,8 @@ import { actorOf, type CaseworkDeps, findCase, starterOf, type Visit } from './v
 
 const OPEN_CASES_MAX = 100_000;
 
-function openerOf({ agent, id, signedIn }: KeyRecord): Opener {
-  return { agent, keyId: id, signedIn };
+function openerOf({ agent, id, signedIn, groups }: KeyRecord): Opener {
+  return { agent, keyId: id, signedIn, groups };
 }
 
 /** Opening a case starts its workers, so it takes the grant to write. */

@@ -17,6 +17,8 @@ export const KeyRecord = z.looseObject({
   revoked: z.boolean(),
   expiresAt: z.int().optional(),
   signedIn: SignedIn.optional(),
+  /** For an access token: those of its groups that have a template. */
+  groups: z.array(z.string()).optional(),
   work: Work.optional(),
 });
 export type KeyRecord = z.infer<typeof KeyRecord>;

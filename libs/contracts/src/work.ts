@@ -30,7 +30,7 @@ export const Opener = z.looseObject({
   /** The key that opened the case, whose budget the workers share. */
   keyId: idSchema('key').optional(),
   signedIn: SignedIn.optional(),
-  /** At the issuer, if an access token opened the case. Cedar sees the agent's groups, never these. */
+  /** Those of the access token that opened the case, which must still lead to `agent`. Cedar never sees them. */
   groups: z.array(z.string()).optional(),
 });
 export type Opener = z.infer<typeof Opener>;

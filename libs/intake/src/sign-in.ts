@@ -60,7 +60,21 @@ async function keyOf(
   }
   // One id for all of a subject's tokens, so that a new token brings no new key budget.
   const id = `key_${hashKey(`${workspace} ${accountIdOf(signedIn)}`).slice(0, 32)}` as const;
-  return { format: 1, id, workspace, partition, agent: agent.name, env, revoked: false, expiresAt, signedIn };
+  const templated = groups.filter((group) =>
+    snapshot.agentTemplates?.some(({ members }) => members.includes(group)),
+  );
+  return {
+    format: 1,
+    id,
+    workspace,
+    partition,
+    agent: agent.name,
+    env,
+    revoked: false,
+    expiresAt,
+    signedIn,
+    groups: templated,
+  };
 }
 
 function takesNoTokens(): Refusal {

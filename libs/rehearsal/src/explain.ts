@@ -1,7 +1,7 @@
 import { formatAmount, type ImaginedCall } from '#libs/admission';
 import { explain, type PolicyResult } from '#libs/authz';
 import type { Limit, Snapshot } from '#libs/contracts';
-import { agentOf, toolOf } from '#libs/route';
+import { actingAgentOf, toolOf } from '#libs/route';
 import { judge, type Judgement } from './judgement.js';
 
 interface Counted extends Limit {
@@ -23,7 +23,7 @@ export interface CallExplanation extends Judgement {
 /** Why a call would end as it does. It knows nothing of earlier calls: their rate, totals or approvals. */
 export async function explainCall(snapshot: Snapshot, call: ImaginedCall): Promise<CallExplanation> {
   const { judgement, ruling } = await judge(snapshot, call);
-  const [agent, tool] = [agentOf(snapshot, call.agent), toolOf(snapshot, call.tool)];
+  const [agent, tool] = [actingAgentOf(snapshot, call), toolOf(snapshot, call.tool)];
   const reachedPolicy = agent && tool && (judgement.decision === 'deny' || judgement.policies.length > 0);
   const shares = ruling.kind === 'refused' ? [] : ruling.shares;
   return {

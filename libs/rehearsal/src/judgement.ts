@@ -1,6 +1,6 @@
 import { type Disposition, dryRun, type ImaginedCall, type Ruling } from '#libs/admission';
 import { matchesGlob } from '#libs/authz';
-import { type Snapshot, suggestion } from '#libs/contracts';
+import { type Snapshot, sponsorOf, suggestion } from '#libs/contracts';
 import { agentOf, toolOf } from '#libs/route';
 
 export interface Judgement {
@@ -29,13 +29,16 @@ export function distinct(groups: string[]): string[] {
 }
 
 function whyHidden(snapshot: Snapshot, call: ImaginedCall): string {
-  const [agent, tool] = [agentOf(snapshot, call.agent), toolOf(snapshot, call.tool)];
-  if (!agent) return `There is no agent ${call.agent}.`;
+  const { work } = call;
+  const [agent, tool] = [agentOf(snapshot, sponsorOf(call)), toolOf(snapshot, call.tool)];
+  if (!agent) return `There is no agent ${sponsorOf(call)}.`;
   if (!tool)
     return `There is no tool ${call.tool}.${suggestion(
       call.tool,
       snapshot.tools.map(({ id }) => id),
     )}`;
+  if (work && !work.tools.some((glob) => matchesGlob(glob, tool.id)))
+    return `None of the "tools" of binding ${work.binding}, ${JSON.stringify(work.tools)}, matches ${tool.id}.`;
   if (!agent.tools.some((glob) => matchesGlob(glob, tool.id)))
     return `None of the "tools" of ${agent.name}, ${JSON.stringify(agent.tools)}, matches ${tool.id}.`;
   return `The "visible_when" of ${agent.name} does not give true for ${tool.id}: ${agent.visibleWhen ?? ''}`;

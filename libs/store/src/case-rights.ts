@@ -1,5 +1,6 @@
 import { type CaseGrant, type Home, NotReady, type WorkerRecord } from '#libs/contracts';
 import { type RedisLink, Script } from '#libs/redis';
+import { RedisBudgets } from './budgets.js';
 import { NOW } from './lua.js';
 import { names } from './names.js';
 import { RedisWorkerTokens } from './worker-tokens.js';
@@ -38,6 +39,8 @@ export interface Rights {
   hash: string;
   record: WorkerRecord;
   grants: CaseGrant[];
+  /** What SQL knows the binding to have spent, where it has a budget. */
+  spentMicroUsd?: number;
 }
 
 // Each run has members of its own, so ending one cannot take what a sibling needs.
@@ -53,7 +56,8 @@ export class RedisCaseRights {
 
   /** Gives or renews. The grants go first, so that a good token never lacks them. False if it is revoked. */
   async give(rights: Rights): Promise<boolean> {
-    const { hash, record } = rights;
+    const { hash, record, spentMicroUsd } = rights;
+    if (spentMicroUsd) await new RedisBudgets(this.link).restoreBinding(record, record.work, spentMicroUsd);
     const keys = [this.keyOf(record), names.lease(this.link.keys, record, record.id)];
     await this.link.eval(GRANT, keys, [record.expiresAt, ...membersOf(rights)]);
     return this.tokens.put(hash, record);

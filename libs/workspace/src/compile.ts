@@ -50,7 +50,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   const notices = compileNotices(root.at('notices'), cast.people);
   checkSecretPatterns(root, { connections, notices, ...catalog });
   const cases = compileCases(sources, { tools: known, catalog, ...cast }, report);
-  const policies = policiesOf(sources, known && { tools: known, connections, ...cast }, report);
+  const policies = policiesOf(sources, known && { tools: known, connections, cases, ...cast }, report);
 
   if (!file || !tools || report.problems.length > 0) return report.listed();
   const { workspace, env, budget_usd_month: budget, budget_alerts: alerts } = file;

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import type { CompiledWorkspace, Problem } from '#libs/contracts';
-import type { JsonObject } from '#libs/json';
-import { agentNamesOf, imaginedAgentOf } from '#libs/route';
+import type { Actor, CompiledWorkspace, Problem } from '#libs/contracts';
+import { type JsonObject, stringifyJson } from '#libs/json';
+import { agentNamesOf, imaginedAgentOf, imaginedWorkerOf } from '#libs/route';
 import { roleOf } from './policy-files.js';
 import { Report } from './report.js';
 import { type PolicyCase, PolicyTestFile } from './schema/policy-tests.js';
@@ -12,7 +12,7 @@ import { checkShape } from './yaml/shape.js';
 
 type Written = z.infer<typeof PolicyCase>;
 
-export interface PolicyTest extends Written {
+export interface PolicyTest extends Written, Actor {
   file: string;
   line: number;
   column: number;
@@ -33,10 +33,26 @@ export function policyTestsOf(
       const place = root.at('cases', index);
       checkNames(place, written, workspace);
       const agent = imaginedAgentOf(workspace, written.agent)?.name ?? written.agent;
-      return { ...place.position, ...written, agent, arguments: (written.arguments ?? {}) as JsonObject };
+      return {
+        ...place.position,
+        ...written,
+        ...actorOf(place, written, agent, workspace),
+        arguments: (written.arguments ?? {}) as JsonObject,
+      };
     });
   });
   return { tests, problems: report.listed().problems };
+}
+
+function actorOf(place: Place, written: Written, agent: string, workspace: CompiledWorkspace): Actor {
+  if (!written.case) return { agent };
+  const worker = imaginedWorkerOf(workspace, agent, {
+    ...written.case,
+    scope: stringifyJson(written.case.scope ?? {}),
+  });
+  if (!('fault' in worker)) return worker;
+  place.at('case', worker.at).problem(worker.fault);
+  return { agent };
 }
 
 /** A misspelt tool is hidden too, so a case that expects `hidden` would pass and prove nothing. */
