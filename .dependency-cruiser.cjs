@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   contracts: [],
   credentials: ['async', 'egress', 'vault'],
   dial: [],
-  discover: ['authz', 'evidence', 'inquiry', 'json', 'route'],
+  discover: ['admission', 'authz', 'evidence', 'inquiry', 'json', 'route'],
   effects: ['cel', 'evidence', 'json'],
   egress: ['async', 'dial', 'flow', 'json', 'vault'],
   evidence: [],

@@ -1,29 +1,31 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { Gateway, runCli, Vendor } from '#libs/testkit';
+import { Gateway, runCli, startRemote, Vendor } from '#libs/testkit';
 import { FINANCE_RULE, newRefund, signIn } from './support/approvals.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
 
 const MODERN = { versionNegotiation: { mode: 'auto' } };
 const THREE = ['call_tool', 'describe_tool', 'search_tools'];
 const opened = [];
-let vendor, gateway, key, fullKey, finance;
+let vendor, remote, gateway, key, fullKey, finance;
 
 /** The agent `seeker` cannot see shop.deleteOrder. */
 function filesFor(vendorUrl) {
   const agents =
-    'seeker: { groups: [support], tools: [shop.getOrder, "*.createRefund"], discovery: progressive }';
+    'seeker: { groups: [support], tools: [shop.getOrder, "*.createRefund", "desk.*"], discovery: progressive }';
   const files = shopFiles(vendorUrl, { agents });
   const till = `  till: { target: open_api, base_url: "${vendorUrl}", spec: shop.json, allow_private: true }`;
+  const desk = `  desk: { target: mcp_remote, url: "${remote.url}", allow_private: true, tools: { crawl: { read_only: true } } }`;
   return {
     ...files,
-    'workspace.yaml': `${files['workspace.yaml'].replace('agents:', `${till}\nagents:`)}
+    'workspace.yaml': `${files['workspace.yaml'].replace('agents:', `${till}\n${desk}\nagents:`)}
 people: { finance-lead: { groups: [finance] } }
 capabilities:
   refund:
     description: Give a customer their money back
     bindings:
+      - { tool: desk.payBack }
       - { tool: till.createRefund, ceiling: untrusted }
       - { tool: shop.deleteOrder, ceiling: vendor_signed }
       - { tool: shop.createRefund }
@@ -34,13 +36,18 @@ capabilities:
 
 beforeAll(async () => {
   vendor = await Vendor.start();
+  const crawl = ({ progress }) => (
+    progress(1, 2, 'half'),
+    { content: [{ type: 'audio', data: 'AA==', mimeType: 'audio/wav' }] }
+  );
+  remote = await startRemote({ tools: [{ name: 'payBack' }, { name: 'crawl', run: crawl }] });
   const env = { SHOP_TOKEN, COUNTERFOIL_APPROVAL_URL: 'https://example.com/{id}' };
   gateway = await Gateway.start({ files: filesFor(vendor.url), env });
   ({ key } = await gateway.createKey('seeker'));
   fullKey = (await gateway.createKey('support')).key;
   finance = await signIn(gateway, 'finance-lead');
 });
-afterAll(() => Promise.all([gateway?.stop(), vendor.stop()]));
+afterAll(() => Promise.all([gateway?.stop(), vendor.stop(), remote.stop()]));
 beforeEach(() => vendor.reset());
 afterEach(() => Promise.all(opened.splice(0).map((client) => client.close())));
 
@@ -77,6 +84,18 @@ describe.each([
     expect(result.structuredContent.url).toBe('/orders/12');
     const receipt = (await call('get_receipt', { id: receiptOf(result).id })).structuredContent;
     expect(receipt).toMatchObject({ tool: 'shop.getOrder', agent: 'seeker', outcome: 'succeeded' });
+  });
+
+  it("hears a remote tool's progress, and gets its content as it came", async () => {
+    const { client } = await connect(SdkClient, options);
+    const heard = [];
+    const params = { name: 'call_tool', arguments: { name: 'desk__crawl' } };
+    const following = { onprogress: ({ message }) => heard.push(message) };
+    const result = await (SdkClient === Client1
+      ? client.callTool(params, undefined, following)
+      : client.callTool(params, following));
+    expect(heard).toEqual(['half']);
+    expect(result.content[0]).toMatchObject({ type: 'audio', data: 'AA==' });
   });
 
   it('shares an idempotency key with a call by name', async () => {
@@ -170,7 +189,10 @@ describe('routing', () => {
     expect(body).toMatchObject({
       capability: 'refund',
       selected: { id: 'shop.createRefund', name: 'shop__createRefund', tier: 'native', confidence: 'high' },
-      excluded: [{ id: 'till.createRefund', reason: 'evidence_floor' }],
+      excluded: [
+        { id: 'desk.payBack', tier: 'federated', reason: 'evidence_floor' },
+        { id: 'till.createRefund', reason: 'evidence_floor' },
+      ],
     });
     const { stdout } = await cli(
       ASKED.query,
@@ -186,7 +208,7 @@ describe('routing', () => {
   it('shows a person every tool, and why one is left out', async () => {
     const { stdout, stderr } = await cli('--capability', 'refund');
     expect(stdout).toMatch(
-      /^Picked till.createRefund for the capability refund.*\nshop.deleteOrder +evidence_floor/s,
+      /^Picked till.createRefund for the capability refund.*\ndesk.payBack +decision_required.*\nshop.deleteOrder +evidence_floor/s,
     );
     expect(stderr).toMatch(/workspace.yaml:\d+:\d+: warning: .*routing leaves this binding out/);
     expect(await cli()).toMatchObject({ code: 2, stdout: '' });

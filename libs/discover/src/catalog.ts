@@ -62,7 +62,7 @@ class Builder {
   private readonly nameWords = new Map<string, NameWord>();
   private readonly stems = new Map<string, string>();
 
-  add({ texts, ...subject }: Described): void {
+  add({ texts, tool, capability, id, connection, action, lists, depth, deprecated }: Described): void {
     const words = FIELDS.map((field) => wordsOf(texts[field] ?? ''));
     const significant = words.map((inField) => inField.filter(isSignificant));
     significant.forEach((inField, field) => inField.forEach((word) => this.count(this.stemOf(word), field)));
@@ -70,10 +70,18 @@ class Builder {
     for (const pair of new Set([name, summary].flatMap(pairsIn)))
       this.count(pairKeyOf(this.stemOf(pair)), FIELDS.indexOf('features'));
     const nouns = name.filter((word) => isSignificant(word) && !isPlainVerb(word) && word !== 'post');
+    // Spelt out, because a spread gives each entry a shape of its own, which makes a search several times slower.
     this.entries.push({
-      ...subject,
+      tool,
+      capability,
+      id,
+      connection,
+      action,
+      lists,
+      depth,
+      deprecated,
       lengths: significant.map(({ length }) => length),
-      nameWords: [...new Set(nouns.map((word) => this.nameWordOf(subject.connection, this.stemOf(word))))],
+      nameWords: [...new Set(nouns.map((word) => this.nameWordOf(connection, this.stemOf(word))))],
     });
   }
 

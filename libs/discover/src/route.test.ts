@@ -67,6 +67,15 @@ test("a declared ceiling lowers a binding, and one above its tier's leaves it ou
   );
 });
 
+test('a destructive federated tool is left out in prod, until a decision records it', async () => {
+  const [first, ...rest] = TOOLS;
+  const routedWith = (env, decision = undefined) =>
+    routed({ capability: 'refund' }, { env, tools: [{ ...first, destructive: true, decision }, ...rest] });
+  expect((await routedWith('prod')).excluded).toMatchObject([{ id: first.id, reason: 'decision_required' }]);
+  expect((await routedWith('prod', { by: 'owner', why: 'Needed.' })).selected.id).toBe(first.id);
+  expect((await routedWith('test')).selected.id).toBe(first.id);
+});
+
 test('a connection that the query names goes before the written order', async () => {
   for (const body of [{ query: 'refund at the till' }, { capability: 'refund', query: 'till' }])
     expect((await routed(body)).selected.id).toBe('till.payBack');

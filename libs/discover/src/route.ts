@@ -93,7 +93,7 @@ function judge(
   for (const { tool, declared, match } of options) {
     const standing = standingOf(snapshot, tool, declared);
     const candidate = { ...foundOf(tool), ...standing, ...match };
-    const exclusion = exclusionOf(standing, floor);
+    const exclusion = exclusionOf(snapshot, tool, standing, floor);
     if (exclusion) excluded.push({ ...candidate, ...exclusion });
     else candidates.push(candidate);
   }

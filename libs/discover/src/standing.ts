@@ -1,3 +1,4 @@
+import { needsDecision } from '#libs/admission';
 import type { Snapshot, Tier, Tool, Trust } from '#libs/contracts';
 import { ceilingOf, rankOf } from '#libs/evidence';
 import { connectionOf } from '#libs/route';
@@ -13,7 +14,7 @@ export interface Standing {
 }
 
 export interface Exclusion {
-  reason: 'evidence_floor';
+  reason: 'evidence_floor' | 'decision_required';
   message: string;
 }
 
@@ -30,12 +31,23 @@ export function standingOf(snapshot: Snapshot, tool: Tool, declared?: Trust): St
 }
 
 /** Why routing may not pick a tool, if it may not. */
-export function exclusionOf({ tier, ceiling, vendorSigned }: Standing, floor: Trust): Exclusion | undefined {
+export function exclusionOf(
+  snapshot: Snapshot,
+  tool: Tool,
+  standing: Standing,
+  floor: Trust,
+): Exclusion | undefined {
+  const { tier, ceiling, vendorSigned } = standing;
   if (rankOf(ceiling) > rankOf(ceilingOf(tier))) {
     const message = `Its binding declares ${ceiling}, but the ${tier} tier gives ${ceilingOf(tier)} at best.`;
     return { reason: 'evidence_floor', message };
   }
   if (!vendorSigned && rankOf(ceiling) < rankOf(floor))
     return { reason: 'evidence_floor', message: `It gives ${ceiling} at best, which is less than ${floor}.` };
+  if (needsDecision(snapshot.env, connectionOf(snapshot, tool), tool)) {
+    const message =
+      'It is destructive and federated, so prod denies it until "decisions" records the choice.';
+    return { reason: 'decision_required', message };
+  }
   return undefined;
 }
