@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import * as apply from './commands/apply.js';
 import * as approvals from './commands/approvals.js';
+import * as bridge from './commands/bridge.js';
 import * as cases from './commands/cases.js';
 import * as connectors from './commands/connectors.js';
 import * as demo from './commands/demo.js';
@@ -32,6 +33,7 @@ const COMMANDS = [
   openapiTools,
   search,
   connectors,
+  bridge,
   login,
   keys,
   secrets,

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import * as add from './connectors-add.js';
 import * as disconnect from './connectors-disconnect.js';
+import * as introspect from './connectors-introspect.js';
 import * as login from './connectors-login.js';
 import * as tier from './connectors-tier.js';
 
-const SUBCOMMANDS = [tier, add, login, disconnect];
+const SUBCOMMANDS = [tier, add, introspect, login, disconnect];
 
 export function register(program: Command): void {
   const connectors = program.command('connectors').description('set up connections to vendors');

@@ -50,7 +50,7 @@ export async function startGateway(
   undo.add(await claimDataFolder(data));
   await checkPorts(plan);
   const firstLocks = new FirstLocks(plan, stopping);
-  sources = await firstLocks.directly(sources);
+  sources = await firstLocks.atStart(sources);
   const settings = await prepareStores(plan, sources, undo);
   stopping.throwIfAborted();
 
@@ -64,25 +64,29 @@ export async function startGateway(
   );
   const applier = new Applier(admin, plan.env);
   // Before the others start, so that none of them begins on the last run's snapshot.
-  const applied = await applier.apply(sources);
+  let applied = await applier.apply(sources);
   stopping.throwIfAborted();
   const url = await startCallPath(fleet, plan.port, {
     COUNTERFOIL_CONTROL_URL: admin.url,
     COUNTERFOIL_DEFAULT_WORKSPACE: settings.COUNTERFOIL_DEFAULT_WORKSPACE ?? applied.workspace,
   });
   await fleet.untilReady(stopping);
+  const locked = await firstLocks.atStart(sources, admin.within(applied.workspace));
+  if (locked !== sources) applied = await applier.apply((sources = locked));
 
   const announce = ({ workspace }: Applied): Promise<void> =>
     runningFile.write(data, { pid: process.pid, adminUrl: admin.url, adminToken: admin.token, workspace });
   undo.add(() => rm(runningFile.pathIn(data), { force: true }));
   await announce(applied);
   const watcher = new FolderWatcher(folder, sources, async (changed) => {
-    const reapplied = await applier.apply(changed);
-    await announce(reapplied);
-    note(describeApplied(reapplied));
+    applied = await applier.apply((sources = changed));
+    await announce(applied);
+    note(describeApplied(applied));
   });
   undo.add(() => watcher.close());
   await watcher.start();
+  const locking = firstLocks.keepTrying(() => ({ sources, workspace: admin.within(applied.workspace) }));
+  undo.add(() => locking.stop());
   return { url, data, admin, applied, pids: fleet.pids };
 }
 

@@ -12,3 +12,4 @@ export { People, type TokenView } from './people.js';
 export { rolesFor, type Visitor } from './rights.js';
 export { decideByPress, type PressDeps } from './press.js';
 export { disconnect, reconnect } from './disconnect.js';
+export { type DriftView, Introspector } from './introspector.js';

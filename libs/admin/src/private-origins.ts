@@ -20,5 +20,7 @@ function privateOriginsOf({
   const unguarded = [...connections, ...providers, ...notices, ...workers, signIn].filter(
     (each) => each?.allowPrivate,
   );
-  return new Set(JSON.stringify(unguarded).match(/https?:\/\/[^/?#"]+/gi));
+  // A lock holds a third party's words, and no address that the gateway would dial.
+  const text = JSON.stringify(unguarded.map((each) => ({ ...each, lock: undefined })));
+  return new Set(text.match(/https?:\/\/[^/?#"]+/gi));
 }

@@ -21,6 +21,7 @@ const AUDITED = new Set([
   'approvals',
   'budget',
   'cases',
+  'drift',
   'keys',
   'ledger',
   'people',

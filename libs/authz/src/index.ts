@@ -8,3 +8,4 @@ export type { World } from './entities.js';
 export { explain, explainModel, type Explanation, type PolicyResult } from './explain.js';
 export { isModelVisible, visibleTools, visibleWhenProblem } from './visibility.js';
 export { matchesTool, toolsNamedBy } from './late.js';
+export { mayBeUnlisted } from './unlisted.js';

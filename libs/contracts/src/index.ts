@@ -44,3 +44,4 @@ export * from './vendor.js';
 export * from './wire.js';
 export * from './work.js';
 export * from './federation.js';
+export * from './drift.js';

@@ -30,7 +30,7 @@ export const Errand = z.looseObject({
 });
 export type Errand = z.infer<typeof Errand>;
 
-export type QueueName = 'cases' | 'commands' | 'errands' | 'notices' | 'presses';
+export type QueueName = 'cases' | 'commands' | 'errands' | 'introspections' | 'notices' | 'presses';
 
 export interface JobOptions {
   /** A job is ignored while another with its id is waiting or running. It may not hold ":". */

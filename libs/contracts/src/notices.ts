@@ -10,6 +10,7 @@ export const NOTICE_TYPES = [
   'approval.approved',
   'approval.rejected',
   'budget.threshold',
+  'connection.drifted',
 ];
 
 interface RecipientBase {

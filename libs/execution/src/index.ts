@@ -7,3 +7,4 @@ export { receiveSlackCallback, type SlackCallbackDeps } from './slack-callback.j
 export { runErrand } from './errand.js';
 export { type CommandDeps, deliverCommand } from './command.js';
 export { deleteBrokerAccount } from './broker-accounts.js';
+export { type IntrospectionDeps, isDriftCheckDue, runIntrospection } from './introspection.js';

@@ -1,4 +1,5 @@
-export { changesBetween, digestOf, entryOf } from './changes.js';
+export { changesBetween, digestOf } from './changes.js';
 export { LOCK_BYTES_MAX, lockFileOf, LOCKED_TOOLS_MAX } from './file.js';
 export { listingOf, nameFault } from './listing.js';
 export { writeLock } from './write.js';
+export { driftNoticeOf, driftOf, reportOn } from './drift.js';

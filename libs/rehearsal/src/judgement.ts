@@ -1,5 +1,5 @@
 import { type Disposition, dryRun, type ImaginedCall, type Ruling } from '#libs/admission';
-import { matchesGlob } from '#libs/authz';
+import { matchesGlob, matchesTool } from '#libs/authz';
 import { type Snapshot, sponsorOf, suggestion } from '#libs/contracts';
 import { agentOf, toolOf } from '#libs/route';
 
@@ -41,5 +41,7 @@ function whyHidden(snapshot: Snapshot, call: ImaginedCall): string {
     return `None of the "tools" of binding ${work.binding}, ${JSON.stringify(work.tools)}, matches ${tool.id}.`;
   if (!agent.tools.some((glob) => matchesGlob(glob, tool.id)))
     return `None of the "tools" of ${agent.name}, ${JSON.stringify(agent.tools)}, matches ${tool.id}.`;
+  if (!agent.tools.some((glob) => matchesTool(glob, tool)))
+    return `${tool.id} arrived after the first lock file, so no glob matches it until ${agent.name} or a policy names it.`;
   return `The "visible_when" of ${agent.name} does not give true for ${tool.id}: ${agent.visibleWhen ?? ''}`;
 }

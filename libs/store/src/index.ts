@@ -12,3 +12,4 @@ export { RedisWorkerTokens } from './worker-tokens.js';
 export { RedisCancellations } from './cancellations.js';
 export { RedisSessions } from './sessions.js';
 export { RedisCaseRights, type Rights } from './case-rights.js';
+export { RedisIntrospections } from './introspections.js';

@@ -110,6 +110,11 @@ export class SnapshotCache implements Snapshots {
     return this.heads.get(workspace);
   }
 
+  /** Every workspace, as last heard. */
+  all(): { home: Home; snapshot: Snapshot }[] {
+    return [...this.heads.values()];
+  }
+
   private isFresh(confirmedAt: number): boolean {
     return this.now() - confirmedAt < UNCONFIRMED_MS_MAX;
   }

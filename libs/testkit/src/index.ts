@@ -29,3 +29,4 @@ export {
   signTwilioJson,
 } from './webhooks.js';
 export { type Remote, type RemoteCall, type RemoteOptions, type RemoteTool, startRemote } from './remote.js';
+export { type Bridge, everythingCommand, startBridge } from './bridge.js';

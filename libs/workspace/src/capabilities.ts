@@ -1,3 +1,4 @@
+import { mayBeUnlisted } from '#libs/authz';
 import type { Capability, CapabilityBinding, Connection, Tool } from '#libs/contracts';
 import { ceilingOf, rankOf } from '#libs/evidence';
 import { BindingSection, CapabilitySection } from './schema/capability.js';
@@ -30,6 +31,7 @@ function bindingsOf(list: Place, connections: Connection[], known?: Map<string, 
     const { tool: id, ceiling } = draftOf(place, BindingSection);
     if (id === undefined) return [];
     const tool = known?.get(id);
+    if (mayBeUnlisted(id, connections)) return [];
     if (known && !tool) place.at('tool').problem(`there is no tool "${id}"${didYouMean(id, known.keys())}`);
     else if (bound.has(id)) place.at('tool').problem(`"${id}" is already bound to this capability`);
     bound.add(id);

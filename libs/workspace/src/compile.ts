@@ -45,7 +45,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   const catalog = compileCatalog(root);
   const { agents, ...roster } = compileRoster(root, known, catalog);
   const cast = castOf({ agents, ...roster });
-  const limits = compileLimits(root.at('limits'), known);
+  const limits = compileLimits(root.at('limits'), connections, known);
   const capabilities = compileCapabilities(root.at('capabilities'), connections, known);
   const notices = compileNotices(root.at('notices'), cast.people);
   checkSecretPatterns(root, { connections, notices, ...catalog });

@@ -13,7 +13,7 @@ interface ObjectSchema extends JsonSchema {
 /** Gives its schema back where it has nothing to change. */
 type Edit = (holder: ObjectSchema, name: string) => ObjectSchema;
 
-const DEFINITIONS = '#/$defs/';
+const DEFINITION = /^#\/(\$defs|definitions)\/(.+)/;
 
 export function withDescription(root: JsonSchema, path: Path, description: string): JsonSchema {
   return edited(root, path, (holder, name) => {
@@ -113,7 +113,8 @@ function withParts(node: ObjectSchema, change: (part: unknown) => unknown, root:
     schema = rest.anyOf ? including(rest, { anyOf }) : { ...rest, anyOf };
   }
   const { $ref, ...rest } = schema;
-  const definition = typeof $ref === 'string' ? root.$defs?.[$ref.slice(DEFINITIONS.length)] : undefined;
+  const [, holder = '', name = ''] = (typeof $ref === 'string' && DEFINITION.exec($ref)) || [];
+  const definition = (root[holder] as JsonSchema | undefined)?.[name];
   const changed = change(definition) as ObjectSchema;
   if (changed === definition) return schema;
   const isBare = Object.keys(rest).every((keyword) => keyword === 'description');
@@ -126,6 +127,9 @@ function including(schema: ObjectSchema, part: JsonSchema): ObjectSchema {
 
 function withoutUnusedDefinitions({ $defs, ...schema }: ObjectSchema): JsonSchema {
   if (!$defs) return schema;
+  // An anchor, an id, an escape or a longer pointer may lead to any of them.
+  if (/"\$(ref|dynamicRef)":"(?!#\/\$defs\/[^"/~%]+")/.test(JSON.stringify([schema, $defs])))
+    return { ...schema, $defs };
   const namesIn = (part: unknown): string[] =>
     [...JSON.stringify(part ?? null).matchAll(/"\$ref":"#\/\$defs\/([^"]+)"/g)].map(([, name = '']) => name);
   const used = new Set(namesIn(schema));

@@ -90,7 +90,7 @@ function unfit({ inputSchema, operation }: Tool, { path, schema, place }: Found)
   const args = path.reduceRight<Json | undefined>((inner, name) => ({ [name]: inner ?? null }), place.value);
   const alone = path.reduceRight((inner, name) => ({ properties: { [name]: inner } }), schema) as JsonSchema;
   const [problem] = argumentProblems(
-    { inputSchema: { ...alone, $defs: inputSchema.$defs } },
+    { inputSchema: { ...alone, $defs: inputSchema.$defs, definitions: inputSchema.definitions } },
     args as JsonObject,
   );
   const parameter = operation?.parameters.find((each) => each.in === path[0] && each.name === path[1]);

@@ -1,8 +1,9 @@
 import { lastValueFrom } from 'rxjs';
-import { Admin, Desk, Logins, People, Relay, tablesOf, type VaultDeps } from '#libs/admin';
+import { Admin, Desk, Introspector, Logins, People, Relay, tablesOf, type VaultDeps } from '#libs/admin';
 import { repeat } from '#libs/async';
 import { AccessTokens, IssuerKeys } from '#libs/auth';
-import { GrantMessage, messageOf } from '#libs/contracts';
+import { GrantMessage, type IntrospectionJob, messageOf } from '#libs/contracts';
+import { JobQueues } from '#libs/jobs';
 import {
   type Environment,
   type RunningService,
@@ -12,7 +13,15 @@ import {
   startService,
 } from '#libs/runtime';
 import { Database } from '#libs/sql';
-import { Mirror, RedisApprovals, RedisBudgets, RedisGrants, RedisKeyCache, ringsOf } from '#libs/store';
+import {
+  Mirror,
+  RedisApprovals,
+  RedisBudgets,
+  RedisGrants,
+  RedisIntrospections,
+  RedisKeyCache,
+  ringsOf,
+} from '#libs/store';
 import { type Address, StreamsClient, subscription } from '#libs/streams';
 import { sealingKeyOf, SealingSettings } from '#libs/vault';
 import { ApprovalsController } from './approvals.controller.js';
@@ -21,6 +30,7 @@ import { CASE_SETTINGS, caseworkFor, tendCases } from './cases.js';
 import { DisconnectController } from './disconnect.controller.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
+import { IntrospectionController, type IntrospectionRouteDeps } from './introspection.controller.js';
 import { LedgerController } from './ledger.controller.js';
 import { takePresses } from './presses.js';
 import { ReceiptsController } from './receipts.controller.js';
@@ -98,6 +108,14 @@ export function start(env: Environment): Promise<RunningService> {
             lastValueFrom(client.send({ stream: 'vault', partition } satisfies Address, message)),
         };
         const logins = new Logins({ ...vault, admin });
+        const jobs = new JobQueues<IntrospectionJob>(link, 'introspections');
+        onStop(() => jobs.close());
+        const introspector = new Introspector({
+          admin,
+          tables,
+          jobs,
+          introspections: new RedisIntrospections(link),
+        });
         const desk = new Desk({
           tables,
           relay,
@@ -120,6 +138,7 @@ export function start(env: Environment): Promise<RunningService> {
             PeopleController,
             SignInController,
             VaultController,
+            IntrospectionController,
             DisconnectController,
             GrantsController,
             CasesController,
@@ -129,6 +148,7 @@ export function start(env: Environment): Promise<RunningService> {
             admin,
             casework,
             logins,
+            introspector,
             vault,
             people,
             desk,
@@ -136,7 +156,7 @@ export function start(env: Environment): Promise<RunningService> {
             client,
             budgets,
             log: context.log,
-          } satisfies ControlDeps & CaseRouteDeps & VaultRouteDeps,
+          } satisfies ControlDeps & IntrospectionRouteDeps & CaseRouteDeps & VaultRouteDeps,
           subscriptions: [
             subscription({ stream: 'grants', schema: GrantMessage, concurrency: 16, neverGiveUp: true }),
           ],

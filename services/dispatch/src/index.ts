@@ -25,6 +25,7 @@ import { InboundController } from './inbound.controller.js';
 import { modelRoute } from './model-route.js';
 import { sendNotices } from './notices.js';
 import { runErrands } from './errands.js';
+import { runIntrospections } from './introspections.js';
 import { PermitsController } from './permits.controller.js';
 import { usageRecorder } from './usage.js';
 import { VaultController } from './vault.controller.js';
@@ -81,6 +82,7 @@ export function start(env: Environment): Promise<RunningService> {
           presses: sendNotices({ snapshots, secrets, unwrapper, egress }, context),
         };
         runErrands(deps, context);
+        runIntrospections(deps, snapshots, context);
         deliverCommands(deps, context);
         return {
           ...modelRoute(context, { snapshots, secrets, unwrapper, egress }),

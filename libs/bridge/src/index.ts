@@ -1,0 +1,3 @@
+export { childEnvironmentOf, TOKEN_LENGTH_MIN, TOKEN_VARIABLE, vaultKeyIn } from './environment.js';
+export { serveBridge } from './http.js';
+export { StdioServer } from './stdio-server.js';
