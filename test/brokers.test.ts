@@ -1,7 +1,17 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { eventually, Gateway, MockComposio, MockNango, runCli, signStripe, Vendor } from '#libs/testkit';
-import { readSources } from '#libs/workspace';
+import {
+  eventually,
+  Gateway,
+  MockComposio,
+  MockNango,
+  runCli,
+  scratchFolder,
+  signStripe,
+  Vendor,
+  writeFiles,
+} from '#libs/testkit';
+import { compileWorkspace, readSources } from '#libs/workspace';
 import { brokeredFiles, HOOK_SECRET } from './support/brokers.js';
 
 const STATEMENT = 'executed, not verified';
@@ -210,6 +220,23 @@ describe('through Composio', () => {
       error: { code: 'vendor_error', vendorBody: 'No such note' },
       receipt: { outcome: 'failed' },
     });
+  });
+
+  it('drift is reported, and a write that introspection then freezes fails the folder', async () => {
+    composio.tools[0].tags = ['updateHint'];
+    const { body } = await gateway.admin('POST', '/drift/notes');
+    expect(body.changes).toMatchObject([{ name: 'NOTES_GET_NOTE', kind: 'changed' }]);
+    expect((await call('notes.get', {})).receipt.outcome).toBe('succeeded');
+
+    const folder = await scratchFolder();
+    await writeFiles(folder, brokeredFiles({ nango, composio, vendor }));
+    await runCli(['connectors', 'introspect', folder, 'notes'], { env: { BROKER_KEY: MockComposio.KEY } });
+    const { problems } = compileWorkspace(await readSources(folder));
+    await rm(folder, { recursive: true });
+    expect(problems).toMatchObject([
+      { message: expect.stringMatching(/notes\.get is destructive or a write/) },
+    ]);
+    composio.tools[0].tags = ['readOnlyHint'];
   });
 
   it('a failure is not tried again', async () => {

@@ -2,6 +2,7 @@ import { type CaseEvent, type CaseSummary, formatUsd, type PlanItem } from '#lib
 import { stringifyJson } from '#libs/json';
 import type { CaseReport } from './case-report.js';
 import { table } from './output.js';
+import { outcomeOf } from './receipt-view.js';
 
 const DETAIL_LENGTH_MAX = 120;
 // The other sections have these, or they mean little to a reader.
@@ -43,12 +44,12 @@ export function formatCase(report: CaseReport): string {
     section(
       'Receipts',
       ['ID', 'RECEIVED', 'BINDING', 'TOOL', 'OUTCOME', 'VERIFICATION'],
-      receipts.map(({ id, receivedAt, binding, tool, outcome, errorCode, verification }) => [
+      receipts.map(({ id, receivedAt, binding, tool, verification, ...ending }) => [
         id,
         receivedAt,
         binding,
         tool,
-        errorCode ? `${outcome} (${errorCode})` : outcome,
+        outcomeOf(ending),
         verification,
       ]),
     ),

@@ -1,6 +1,14 @@
 import type { Receipt } from '#libs/contracts';
 import { table } from './output.js';
 
+export function outcomeOf({
+  outcome,
+  errorCode,
+  statement,
+}: Pick<Receipt, 'outcome' | 'errorCode' | 'statement'>): string {
+  return errorCode ? `${outcome} (${errorCode})` : (statement ?? outcome);
+}
+
 /** A line a receipt. */
 export function receiptTable(receipts: Receipt[]): string {
   return table([
@@ -10,7 +18,7 @@ export function receiptTable(receipts: Receipt[]): string {
       each.receivedAt,
       each.agent,
       each.tool,
-      each.errorCode ? `${each.outcome} (${each.errorCode})` : (each.statement ?? each.outcome),
+      outcomeOf(each),
       each.verification,
       each.replays,
     ]),

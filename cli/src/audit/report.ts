@@ -2,6 +2,7 @@ import type { AuditedCall, Finding, Stamped, VerifiedBundle } from '#libs/audit'
 import { type ApprovalEntry, bylineOf, deciderOf, type Policy } from '#libs/contracts';
 import type { Fault, Verified } from '#libs/ledger';
 import { counted, harmless, table } from '../output.js';
+import { outcomeOf } from '../receipt-view.js';
 
 // Every entry has these, or the lines above it have already said them.
 const COMMON_FIELDS = ['format', 'entryId', 'workspace', 'receiptId', 'kind', 'at'];
@@ -52,8 +53,7 @@ function formatPolicy({ id, text }: Policy): string {
 function formatCall({ receiptId, receipt, entries, approvals, erasedBy, ...found }: AuditedCall): string {
   const rows: (string | undefined)[][] = [];
   if (receipt) {
-    const { agent, keyId, tool, outcome, errorCode, verification, trust, policies, snapshotVersion } =
-      receipt;
+    const { agent, keyId, tool, verification, trust, policies, snapshotVersion } = receipt;
     const version = snapshotVersion === undefined ? '' : `, in version ${snapshotVersion}`;
     rows.push(
       ['call', `${agent} (${keyId}) called ${tool} at ${receipt.receivedAt}`],
@@ -61,7 +61,7 @@ function formatCall({ receiptId, receipt, entries, approvals, erasedBy, ...found
       ['arguments', erasedBy ? `erased, as entry ${erasedBy.position} records` : found.arguments],
       ['decided by', `${policies.join(', ') || 'no policy'}${version}`],
       ...approvals.map(approvalRow),
-      ['outcome', `${errorCode ? `${outcome} (${errorCode})` : outcome}, ${verification}, ${trust}`],
+      ['outcome', `${outcomeOf(receipt)}, ${verification}, ${trust}`],
     );
     const vendor = [receipt.vendorStatus, receipt.vendorRequestId].filter(Boolean).join(', request ');
     if (vendor) rows.push(['vendor', vendor]);
