@@ -229,6 +229,27 @@ describe('a call', () => {
     expect(wiki.calls[0].cancelled.aborted).toBe(false);
   });
 
+  it('that only waits for a receipt stops waiting when it is cancelled', async () => {
+    const release = holdAnswers(vendor);
+    const held = fleet.call(key, 'shop.createRefund', refund());
+    await eventually(() => expect(vendor.seen).toHaveLength(1));
+    const keys = await link.run((redis) => redis.keys(`${fleet.prefix}:*:call:*`));
+    const id = keys.sort().at(-1).split(':').at(-1);
+    const { ended } = send(east, traced('get_receipt', { id, wait_seconds: 50 }));
+    const untilWaits = (count) =>
+      eventually(async () =>
+        expect(await (await fetch(`${east.url}/metrics`)).text()).toContain(
+          `counterfoil_waits_open ${count}`,
+        ),
+      );
+    await untilWaits(1);
+    await cancel();
+    await untilWaits(0);
+    expect((await ended).result._meta['counterfoil/error']).toMatchObject({ inFlight: true });
+    release();
+    expect((await held).status).toBe(200);
+  });
+
   it('that floods its progress has it thinned, in order, scrubbed, and kept nowhere', async () => {
     const call = traced('wiki__index', {}, { progressToken: 'p', 'counterfoil/idempotency-key': 'flood' });
     const { messages, text } = await send(west, call).ended;
@@ -296,18 +317,23 @@ describe('a listener', () => {
     expect(methodsOf(await older.ended)).toEqual([CHANGED]);
   });
 
-  it.each(OFFICIAL_CLIENTS)('that is $label lists again', async ({ connect }) => {
-    const lists = [];
-    const onChanged = (_, tools) => lists.push(tools.map(({ name }) => name));
-    const { client } = await connect(west.url, (await fleet.createKey('roving')).key, {
-      listChanged: { tools: { debounceMs: 0, onChanged } },
-    });
+  it('that is an official client lists again', async () => {
+    const roving = (await fleet.createKey('roving')).key;
+    const heard = [];
+    const connected = await Promise.all(
+      OFFICIAL_CLIENTS.map(({ label, connect }) => {
+        const onChanged = (_, tools) =>
+          heard.push([label, tools.some(({ name }) => name === 'shop__createRefund')]);
+        return connect(west.url, roving, { listChanged: { tools: { debounceMs: 0, onChanged } } });
+      }),
+    );
     try {
       await changeList();
-      await eventually(() => expect(lists).toHaveLength(1));
-      expect(lists[0].includes('shop__createRefund')).toBe(flips % 2 === 1);
+      await eventually(() =>
+        expect(heard.sort()).toEqual(OFFICIAL_CLIENTS.map(({ label }) => [label, flips % 2 === 1])),
+      );
     } finally {
-      await client.close();
+      await Promise.all(connected.map(({ client }) => client.close()));
     }
   });
 
