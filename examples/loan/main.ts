@@ -88,7 +88,10 @@ try {
   await stage.start();
   await approveLoan(stage);
 } catch (error) {
-  if (!stopping.signal.aborted) throw error;
+  if (!stopping.signal.aborted) {
+    console.error(stage.logs);
+    throw error;
+  }
 } finally {
   await stage.stop();
 }

@@ -22,6 +22,8 @@ const ENV = { PATH, HOME, TMPDIR, REDIS_URL, COUNTERFOIL_LOG_LEVEL: 'warn' };
 export class Stage {
   readonly vendors = new Vendors();
   gateway = { url: '', adminUrl: '', adminToken: '' };
+  /** What the gateway has written to stderr. */
+  logs = '';
   private folder?: string;
   private readonly children: ChildProcess[] = [];
 
@@ -43,8 +45,8 @@ export class Stage {
 
     const up = spawn(process.execPath, [BIN, 'up', folder, '--port', '0', '--admin-port', '0', '--json'], {
       env: { ...ENV, VENDOR_TOKEN: this.vendors.token, COUNTERFOIL_CASE_MODULES: built('modules') },
-      stdio: ['ignore', 'pipe', 'inherit'],
     });
+    up.stderr.on('data', (chunk: Buffer) => (this.logs += chunk.toString()));
     const [line] = (await Promise.race([
       once(createInterface(up.stdout), 'line'),
       once(this.own(up), 'exit'),
