@@ -1,11 +1,8 @@
-import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Gateway, runCli, startRemote, Vendor } from '#libs/testkit';
 import { FINANCE_RULE, newRefund, signIn } from './support/approvals.js';
+import { OFFICIAL_CLIENTS } from './support/mcp-clients.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
 
-const MODERN = { versionNegotiation: { mode: 'auto' } };
 const THREE = ['call_tool', 'describe_tool', 'search_tools'];
 const opened = [];
 let vendor, remote, gateway, key, fullKey, finance;
@@ -51,15 +48,13 @@ afterAll(() => Promise.all([gateway?.stop(), vendor.stop(), remote.stop()]));
 beforeEach(() => vendor.reset());
 afterEach(() => Promise.all(opened.splice(0).map((client) => client.close())));
 
-async function connect(SdkClient, options) {
-  const client = new SdkClient({ name: 'test', version: '1' }, options);
+async function connect(official, options = {}) {
+  const { client, call: follow } = await official.connect(gateway.url, key, options);
   opened.push(client);
-  const Transport = SdkClient === Client1 ? Transport1 : StreamableHTTPClientTransport;
-  const requestInit = { headers: { authorization: `Bearer ${key}` } };
-  await client.connect(new Transport(new URL('/mcp', gateway.url), { requestInit }));
   const use = (name, args, _meta = undefined) => client.callTool({ name, arguments: args, _meta });
   return {
     client,
+    follow,
     use,
     call: (name, args, meta = undefined) => use('call_tool', { name, arguments: args }, meta),
   };
@@ -67,13 +62,9 @@ async function connect(SdkClient, options) {
 
 const receiptOf = (result) => result._meta['counterfoil/receipt'];
 
-describe.each([
-  ['SDK 1', Client1, {}],
-  ['SDK 2, legacy', Client, {}],
-  ['SDK 2, modern', Client, MODERN],
-])('%s', (label, SdkClient, options) => {
+describe.each(OFFICIAL_CLIENTS)('$label', (official) => {
   it('lists three tools, and finds, reads and calls another under its own name', async () => {
-    const { client, use, call } = await connect(SdkClient, options);
+    const { client, use, call } = await connect(official);
     expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(THREE);
     const [found] = (await use('search_tools', { query: 'Show me order 12' })).structuredContent.tools;
     expect(found).toMatchObject({ id: 'shop.getOrder', confidence: 'high' });
@@ -87,27 +78,27 @@ describe.each([
   });
 
   it("hears a remote tool's progress, and gets its content as it came", async () => {
-    const { client } = await connect(SdkClient, options);
+    const { follow } = await connect(official);
     const heard = [];
-    const params = { name: 'call_tool', arguments: { name: 'desk__crawl' } };
-    const following = { onprogress: ({ message }) => heard.push(message) };
-    const result = await (SdkClient === Client1
-      ? client.callTool(params, undefined, following)
-      : client.callTool(params, following));
+    const result = await follow(
+      'call_tool',
+      { name: 'desk__crawl' },
+      { onprogress: ({ message }) => heard.push(message) },
+    );
     expect(heard).toEqual(['half']);
     expect(result.content[0]).toMatchObject({ type: 'audio', data: 'AA==' });
   });
 
   it('shares an idempotency key with a call by name', async () => {
-    const { use, call } = await connect(SdkClient, options);
-    const [args, meta] = [newRefund(5), { 'counterfoil/idempotency-key': label }];
+    const { use, call } = await connect(official);
+    const [args, meta] = [newRefund(5), { 'counterfoil/idempotency-key': official.label }];
     const first = await call('shop.createRefund', args, meta);
     expect(receiptOf(await use('shop__createRefund', args, meta))).toEqual(receiptOf(first));
     expect(vendor.seen).toHaveLength(1);
   });
 
   it('is held, waits through call_tool, and runs once approved', async () => {
-    const { use, call } = await connect(SdkClient, options);
+    const { use, call } = await connect(official);
     const args = newRefund();
     const { approvalId } = (await call('shop.createRefund', args))._meta['counterfoil/error'];
     const [found] = (await use('search_tools', { query: 'wait for an approval' })).structuredContent.tools;
@@ -118,7 +109,7 @@ describe.each([
   });
 
   it('is told the same of a hidden tool as of a missing one', async () => {
-    const { use, call } = await connect(SdkClient, options);
+    const { use, call } = await connect(official);
     const answersOn = async (name) =>
       JSON.stringify([await use('describe_tool', { name }), await call(name, {})]).replace(/rcpt_\w+/g, '');
     expect(await answersOn('shop.deleteOrder')).toBe(await answersOn('shop.removeOrder'));
@@ -130,7 +121,9 @@ describe.each([
 });
 
 test("a client that opens URLs is asked to approve under the real tool's name", async () => {
-  const { client, call } = await connect(Client, { ...MODERN, capabilities: { elicitation: { url: {} } } });
+  const { client, call } = await connect(OFFICIAL_CLIENTS.at(-1), {
+    capabilities: { elicitation: { url: {} } },
+  });
   const messages = [];
   client.setRequestHandler('elicitation/create', async ({ params }) => {
     messages.push(params.message);
