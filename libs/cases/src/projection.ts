@@ -17,9 +17,11 @@ export function project(schema: JsonSchema | undefined, value: JsonObject): Proj
 
 function keep(schema: unknown, value: Json): Json {
   if (!isJsonObject(schema)) return value;
-  if (Array.isArray(value)) return value.map((item) => keep(schema.items, item));
-  const { properties, additionalProperties: others } = schema;
-  if (!isJsonObject(value) || (properties === undefined && others === undefined)) return value;
+  const { properties, additionalProperties: others, items } = schema;
+  if (properties === undefined && others === undefined && items === undefined) return value;
+  // A schema need not give a `type`, so a value of another shape must not slip through whole.
+  if (Array.isArray(value)) return value.map((item) => keep(items ?? schema, item));
+  if (!isJsonObject(value)) return value;
   const declared = new Map(isJsonObject(properties) ? Object.entries(properties) : []);
   return Object.fromEntries(
     Object.entries(value).flatMap(([name, member]) => {

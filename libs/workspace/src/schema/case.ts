@@ -1,14 +1,18 @@
 import { z } from 'zod';
 import { BINDINGS_MAX } from '#libs/cases';
 import { CASE_INTENTS, duration, MODULE_NAME, Name, SCOPE_TYPES, SIGNAL_NAME } from '#libs/contracts';
+import { isWord } from '../words.js';
 import { AgentSection } from './agent.js';
 import { Usd } from './models.js';
 import { choiceCause, FormatVersion, named, section } from './parts.js';
 
 const groups = (grant: string) => z.array(Name).max(256).optional().describe(`The groups that may ${grant}.`);
 
-const choice = <const T extends string>(known: readonly T[]) =>
-  z.enum(known, { error: ({ input }) => choiceCause(input, [...known]) });
+function choice<const T extends string>(kind: string, known: readonly T[]) {
+  const unknown = (input: unknown): string =>
+    typeof input === 'string' && isWord(input) ? `unknown ${kind} "${input}"; ` : '';
+  return z.enum(known, { error: ({ input }) => unknown(input) + choiceCause(input, [...known]) });
+}
 
 const Schema = z.record(z.string(), z.unknown());
 
@@ -32,7 +36,7 @@ export const BindingSection = section({
   capability: z.string().min(1).max(128).describe('What the worker is asked for. The COMMAND repeats it.'),
   worker: WorkerSection,
   permissionIntent: z
-    .array(choice(CASE_INTENTS))
+    .array(choice('intent', CASE_INTENTS))
     .max(64)
     .nullish()
     .describe('What the worker may do on the case. [read-context] by default.'),
@@ -64,7 +68,7 @@ export const CaseFile = section({
   }).describe('Groups of agents or people, by the grant that they hold on every such case.'),
   scope: named(
     z.string().regex(/^[A-Za-z_]\w{0,63}$/, 'use letters, digits or "_"'),
-    choice(SCOPE_TYPES),
+    choice('type', SCOPE_TYPES),
   ).describe("The members that a case's scope must have, with their types."),
   bindings: z.array(BindingSection).max(BINDINGS_MAX).nullish(),
 });
