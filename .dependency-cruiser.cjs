@@ -47,6 +47,8 @@ const MAY_IMPORT = {
     'openapi',
     'responses',
     'route',
+    'trusted-worker',
+    'trusted-worker-sdk',
     'vault',
     'webhooks',
   ],
@@ -76,6 +78,8 @@ const MAY_IMPORT = {
   store: ['async', 'redis', 'streams'],
   streams: ['async', 'redis'],
   testkit: ['vault', 'redis'],
+  'trusted-worker': ['arguments', 'async', 'json', 'openapi', 'trusted-worker-sdk'],
+  'trusted-worker-sdk': ['json'],
   vault: [],
   webhooks: ['json'],
   workspace: [
@@ -91,6 +95,7 @@ const MAY_IMPORT = {
     'lock',
     'openapi',
     'route',
+    'trusted-worker',
   ],
 };
 

@@ -31,6 +31,19 @@ for source in "$@"; do
   if find node_modules/counterfoil/dist -name '*.test.js' -o -name testkit | grep .; then
     echo 'The package holds test code.' >&2 && exit 1
   fi
+  node --input-type=module -e "
+    import { createRequire } from 'node:module';
+    import { workerHandler } from 'counterfoil/worker';
+    import 'counterfoil/dist/libs/json/src/index.js';
+    createRequire(import.meta.url)('counterfoil/package.json');
+    workerHandler({ connection: 'a/b', publicKey: process.argv[1], tools: {} });
+  " "$(node_modules/.bin/counterfoil connectors worker-key | awk '/^public/ { print $3 }')"
+  cat >worker.mts <<'WORKER'
+import { type Sequence, url } from 'counterfoil/worker';
+export const read: Sequence<{ id: string }> = ({ id }, vendor) => vendor.json('GET', url`/orders/${id}`);
+WORKER
+  "$checkout/node_modules/.bin/tsc" --noEmit --strict --module nodenext --types node \
+    --typeRoots "$checkout/node_modules/@types" worker.mts
   node_modules/.bin/counterfoil demo --exit
   node_modules/.bin/counterfoil init starter
   node_modules/.bin/counterfoil policy test starter

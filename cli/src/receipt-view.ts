@@ -1,4 +1,4 @@
-import type { Receipt } from '#libs/contracts';
+import type { Receipt, Step } from '#libs/contracts';
 import { table } from './output.js';
 
 export function outcomeOf({
@@ -26,8 +26,27 @@ export function receiptTable(receipts: Receipt[]): string {
 }
 
 /** A line a field, under the API's own names, with those that a later release adds. */
-export function formatReceipt(receipt: Receipt): string {
-  return table(Object.entries(receipt).map(([field, value]) => [field, textOf(value)]));
+export function formatReceipt({ steps = [], ...receipt }: Receipt): string {
+  const fields = table(Object.entries(receipt).map(([field, value]) => [field, textOf(value)]));
+  return steps.length > 0 ? `${fields}\n\n${stepTable(steps)}` : fields;
+}
+
+function stepTable(steps: Step[]): string {
+  return table([
+    ['STEP', 'METHOD', 'HOST', 'KIND', 'OUTCOME', 'STATUS', 'VENDOR ID', 'SENT', 'ENDED', 'TRUST'],
+    ...steps.map((step, at) => [
+      at + 1,
+      step.method,
+      step.host,
+      step.writes ? 'write' : 'read',
+      step.outcome,
+      step.vendorStatus,
+      step.vendorRequestId,
+      step.sentAt,
+      step.endedAt,
+      step.trust,
+    ]),
+  ]);
 }
 
 function textOf(value: unknown): string {

@@ -34,6 +34,7 @@ export * from './sessions.js';
 export * from './sign-in.js';
 export * from './snapshot.js';
 export * from './spend.js';
+export * from './steps.js';
 export * from './stores.js';
 export * from './suggest.js';
 export * from './terms.js';

@@ -4,6 +4,7 @@ import type { ApprovalLink } from './approval.js';
 import type { Evidence, Resolution } from './effect.js';
 import { idSchema } from './ids.js';
 import type { SignedIn } from './sign-in.js';
+import type { Step } from './steps.js';
 import { type Tier, Trust } from './trust.js';
 import type { CaseMark } from './work.js';
 
@@ -59,6 +60,8 @@ export interface EndingFacts {
   tries?: number;
   /** How many were followed to the answer. */
   redirects?: number;
+  /** Each request that a trusted worker planned and dispatch allowed, in order. */
+  steps?: Step[];
   sentAt?: string;
   endedAt?: string;
   /** Evidence of the effect is sought until then. */

@@ -9,12 +9,13 @@ import type { ModelEntry, Provider } from './models.js';
 import type { Recipient } from './notices.js';
 import type { GraphqlOperation, ResponseView, Withheld } from './overlay.js';
 import type { SignIn } from './sign-in.js';
+import type { TrustedWorker } from './steps.js';
 import type { Tier } from './trust.js';
 import type { Work } from './work.js';
 
 export type JsonSchema = Record<string, unknown>;
 
-export type Target = 'open_api' | 'mcp_remote' | 'catalog_remote';
+export type Target = 'open_api' | 'worker' | 'mcp_remote' | 'catalog_remote';
 
 export interface Connection {
   name: string;
@@ -34,6 +35,7 @@ export interface Connection {
   idempotency?: { header: string; windowMs: number };
   /** How the vendor signs its events. `url` is the public one, for a scheme that signs it. */
   webhook?: { scheme: WebhookScheme; secret: string; url?: string };
+  trustedWorker?: TrustedWorker;
   /** Shared by its tools' output schemas, in which `#/$defs/7` is the one at index 7. */
   outputDefinitions?: JsonSchema[];
   /** Present where its tools come from a lock file. */

@@ -3,6 +3,7 @@ import type { Id } from './ids.js';
 import type { Home, KeyRecord } from './keys.js';
 import type { ProgressMessage } from './progress.js';
 import type { Connection, Snapshot } from './snapshot.js';
+import type { StepJournal } from './steps.js';
 import type { Admitted, Claim, NewRequest, Terms } from './terms.js';
 import type {
   Allowance,
@@ -45,6 +46,7 @@ export type Ended =
 
 /** The ring of one partition. Each step checks the call's state and writes the next stream, atomically. */
 export interface Ring {
+  readonly steps: StepJournal;
   /** Throws only where the call may have been written. */
   enqueue(call: CallMessage, bounds: { timeoutMs: number; backlogBytesMax: number }): Promise<Enqueued>;
   /** Counts the call against its agent's rate. Gives 0, or the milliseconds until there is room. */

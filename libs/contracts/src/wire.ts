@@ -8,6 +8,7 @@ import { ErrandPurpose } from './jobs.js';
 import { Env } from './keys.js';
 import { Outcome, ReceiptSummary } from './receipt.js';
 import { SignedIn } from './sign-in.js';
+import { Step } from './steps.js';
 import { DroppedUsage } from './usage.js';
 import { Tier, Trust } from './trust.js';
 import { CaseMark, Work } from './work.js';
@@ -107,6 +108,7 @@ export const Ending = z.looseObject({
   schemaMismatch: z.string().optional(),
   tries: z.int().optional(),
   redirects: z.int().optional(),
+  steps: z.array(Step).optional(),
   vendorStatus: z.int().optional(),
   vendorRequestId: z.string().optional(),
   sentAt: z.int().optional(),

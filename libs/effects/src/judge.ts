@@ -1,5 +1,5 @@
 import { evaluateCel } from '#libs/cel';
-import type { Conditions, Effect, EvidenceSource, Finding, Tier, Trust } from '#libs/contracts';
+import type { Conditions, Connection, Effect, EvidenceSource, Finding, Trust } from '#libs/contracts';
 import { weigh, weightOf } from '#libs/evidence';
 import { type Known, reads } from './variables.js';
 
@@ -9,9 +9,14 @@ export type Judged =
   | { doubt: string };
 
 /** What one source shows of a call's effect. A contradiction is looked for first. */
-export function judge(effect: Effect, tier: Tier, source: EvidenceSource, known: Known): Judged {
+export function judge(
+  effect: Effect,
+  { tier, trustedWorker }: Connection,
+  source: EvidenceSource,
+  known: Known,
+): Judged {
   const { verifiedWhen, contradictedWhen } = conditionsFor(effect, source);
-  const weight = weightOf(tier, source);
+  const weight = weightOf(tier, source, trustedWorker?.mayVerify);
   let doubt = 'no condition held';
   for (const [said, condition] of [
     ['contradicts', contradictedWhen],

@@ -22,16 +22,21 @@ const SOURCES: Record<EvidenceSource, { verified: string[]; contradicted: string
 };
 
 /** The parts of an effect that could never count on a connection of `tier`, or would count without cause. */
-export function unsatisfiable(effect: Effect, tier: Tier): Flaw[] {
+export function unsatisfiable(effect: Effect, tier: Tier, trustsWorker = false): Flaw[] {
   const flaws: Flaw[] = [];
   let conditions = 0;
   for (const source of Object.keys(SOURCES) as EvidenceSource[]) {
     const { verified, contradicted, shows } = SOURCES[source];
     const { verifiedWhen, contradictedWhen } = conditionsFor(effect, source);
-    const { mayVerify, mayContradict } = weightOf(tier, source);
+    const { mayVerify, mayContradict } = weightOf(tier, source, trustsWorker);
     const flaw = (path: string[], cause: string): void => void flaws.push({ path, cause });
     const hint = source === 'readback' && tier === 'federated' ? '; use "attested_when"' : '';
-    if (verifiedWhen !== undefined && !mayVerify)
+    if (verifiedWhen !== undefined && !mayVerify && tier === 'trusted_worker')
+      flaw(
+        verified,
+        `a worker's ${source} verifies only with "trust: allow_connector_attested" on its connection`,
+      );
+    else if (verifiedWhen !== undefined && !mayVerify)
       flaw(verified, `a ${source} can never verify a ${tier} call${hint}`);
     else if (verifiedWhen !== undefined && !reads(verifiedWhen, ...shows))
       flaw(verified, `must read ${shows.join('.')}; a 2xx alone does not show that the effect happened`);

@@ -9,6 +9,8 @@ export interface Answer {
   status: number;
   requestId?: string;
   retryAfterMs?: number;
+  /** Only those that were asked for. */
+  headers?: Record<string, string>;
   /** Absent for an empty body, and for one that could not be read. */
   result?: Result;
   /** Why a body could not be read: too large, cut short, or badly compressed. */
@@ -66,6 +68,20 @@ export async function answerOf(
     answer.bodyFault = bodyFaultOf(fault);
   }
   return answer;
+}
+
+export function shownHeadersOf(
+  { headers }: Received,
+  names: string[],
+  scrubber: Scrubber | undefined,
+): Record<string, string> {
+  const shown = names.filter((name) => Object.hasOwn(headers, name));
+  return Object.fromEntries(
+    shown.map((name) => {
+      const value = [headers[name]].flat().join(', ');
+      return [name, scrubber?.text(value) ?? value];
+    }),
+  );
 }
 
 function bodyFaultOf(fault: unknown): string {

@@ -4,7 +4,7 @@ import { type Connection, type FixedAuth, Refusal, type VendorRequest } from '#l
 import { connectorFor, isPublicAddress, type Resolver } from '#libs/dial';
 import type { Flow } from '#libs/flow';
 import type { Plaintext } from '#libs/vault/unwrap';
-import { type Answer, answerOf, first } from './answer.js';
+import { type Answer, answerOf, first, shownHeadersOf } from './answer.js';
 import { type Credential, UNCARRIABLE } from './credential.js';
 import { type NotSent, notSentBy, reasonOf, type Unknown } from './failure.js';
 import { addCredential, type Destination, outgoingOf } from './outgoing.js';
@@ -23,6 +23,8 @@ interface SendOptions {
   tap?: Tap;
   /** Where the vendor's request id is, if not in any of the usual headers. */
   requestIdHeaders?: string[];
+  /** The headers that the answer is to keep, in lower case. */
+  showHeaders?: string[];
 }
 
 /** The only way out to a vendor. It never tries a request again. */
@@ -105,7 +107,7 @@ async function exchangeOnce(
   credential: Credential | undefined,
   timeoutMs: number,
   signal: AbortSignal,
-  { tap, requestIdHeaders }: SendOptions,
+  { tap, requestIdHeaders, showHeaders }: SendOptions,
 ): Promise<(Answer & { location?: string }) | NotSent | Unknown> {
   const outgoing = { ...bare, headers: { ...bare.headers } };
   const reason = credential && isHome ? await credential.putOn(outgoing) : undefined;
@@ -120,6 +122,7 @@ async function exchangeOnce(
       const renewed = transferred.status === 401 && isHome && (await credential?.renew());
       return {
         ...(await answerOf(transferred, credential?.scrubber(), requestIdHeaders)),
+        ...(showHeaders && { headers: shownHeadersOf(transferred, showHeaders, credential?.scrubber()) }),
         ...(renewed && { renewed }),
         ...(trail.length > 0 && { redirects: trail.length }),
         location: first(transferred.headers.location),

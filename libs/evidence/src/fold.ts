@@ -41,6 +41,9 @@ function foldFacts(entries: Entries): Receipt | undefined {
     replays: ofKind(entries, 'replay').length,
     positions: entries.map(({ position }) => position),
   };
+  // A replica that had only stalled knows more of its steps than the one that closed its call.
+  const lateSteps = ofKind(entries, 'late_answer').find(({ steps }) => steps)?.steps;
+  if (lateSteps) receipt.steps = lateSteps;
   const [resolution] = ofKind(entries, 'resolution').map(factsOf);
   if (resolution) receipt.resolution = resolution;
   const decisions = ofKind(entries, 'approval').map(factsOf);

@@ -30,6 +30,7 @@ export interface Departure {
 /** A call that has passed the fence. */
 export interface FencedCall extends Departure {
   permit: PermitMessage;
+  attempt: Id<'att'>;
   /** Until the call's deadline. */
   leftMs: number;
   breaker: Breaker;

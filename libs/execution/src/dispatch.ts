@@ -27,6 +27,7 @@ import type { ExecutionDeps } from './deps.js';
 import { unknownEnding } from './ending.js';
 import { progressRelay } from './progress.js';
 import { argumentsOf } from './request.js';
+import { withNotedSteps } from './trusted-worker/verdict.js';
 
 const PAST_DEADLINE = errorBody(
   'deadline_exceeded',
@@ -148,6 +149,7 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     credential,
     signal,
     permit,
+    attempt,
     breaker,
     leftMs: fenced.leftMs,
     mayGoOn: async () => (await ring.fence(permit, attempt, false, revocable)).kind === 'send',
@@ -162,7 +164,7 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
   // The answer is in hand and nowhere else, so an outage must not restart the job.
   await untilReady(async () => {
     const ended = await end(ring, permit, ending, { state: 'sending', attempt });
-    const isAnswer = ending.vendorStatus !== undefined || ending.result !== undefined;
+    const isAnswer = (ending.vendorStatus ?? ending.result ?? ending.steps?.[0]) !== undefined;
     if (ended.kind === 'elsewhere' && isAnswer) await ring.report({ ...permit, kind: 'late_answer', ending });
   }, signal);
   const { workspace, decision } = permit;
@@ -187,12 +189,9 @@ function isDisconnected({ ring, home, connection }: Job): Promise<boolean> {
 async function close(ring: Ring, permit: PermitMessage, error: ErrorBody): Promise<void> {
   const ended = await end(ring, permit, endingWithout('not_sent', error), { state: 'permitted' });
   if (ended.kind !== 'elsewhere' || ended.state !== 'sending') return;
-  await end(
-    ring,
-    permit,
-    unknownEnding(permit, 'the gateway lost track of it before the vendor answered', ended.sentAt),
-    { state: 'sending' },
-  );
+  const lost = unknownEnding(permit, 'the gateway lost track of it before the vendor answered', ended.sentAt);
+  const steps = permit.decision.tool.tier === 'trusted_worker' ? await ring.steps.close(permit) : undefined;
+  await end(ring, permit, withNotedSteps(lost, steps), { state: 'sending' });
 }
 
 function end(ring: Ring, permit: PermitMessage, ending: Ending, only: EndCondition): Promise<Ended> {

@@ -7,7 +7,7 @@ import { repeatableOf, type Route } from './request.js';
 import { retryWaitMs } from './retry.js';
 
 /** Left before the deadline, for the receipt to be committed. */
-const RECORDING_MS = 1000;
+export const RECORDING_MS = 1000;
 const TRY_MS_MIN = 2000;
 
 export interface Sending extends Route, Omit<FencedCall, 'deps' | 'home' | 'credential' | 'cancelled'> {

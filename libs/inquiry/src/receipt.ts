@@ -62,7 +62,9 @@ const AFTER_OUTCOME: Record<Outcome, string> = {
 };
 
 /** What a model should make of a receipt. */
-export function adviceOnReceipt({ outcome, verification, statement }: Receipt): string {
+export function adviceOnReceipt({ outcome, verification, statement, errorCode }: Receipt): string {
+  if (errorCode === 'partly_done')
+    return 'The call failed midway, and the steps that took effect were not undone. Do not simply repeat it: tell the user which they are.';
   if (statement)
     return `The call was ${statement}: only a third party says that it ran. Do not repeat it, or tell the user that it is confirmed.`;
   switch (verification) {

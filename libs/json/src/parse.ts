@@ -1,16 +1,19 @@
 import { parse } from 'lossless-json';
-import { JSON_DEPTH_MAX, messageOf } from '#libs/contracts';
+import type { JSON_DEPTH_MAX } from '#libs/contracts';
 import { ExactNumber, type Json } from './value.js';
+
+// The trusted workers' SDK loads this file, so it takes only the constant's type, which keeps the two equal.
+const DEPTH_MAX: typeof JSON_DEPTH_MAX = 64;
 
 export class JsonError extends Error {}
 
 /** Parses JSON, keeping every number's digits. A key given twice with different values is an error. */
-export function parseJson(text: string, depthMax = JSON_DEPTH_MAX): Json {
+export function parseJson(text: string, depthMax: number = DEPTH_MAX): Json {
   if (isDeeperThan(text, depthMax)) throw new JsonError(`nested more than ${depthMax} levels deep`);
   try {
     return parse(text, null, parseNumber) as Json;
   } catch (error) {
-    throw new JsonError(messageOf(error).slice(0, 200).toWellFormed());
+    throw new JsonError((error as Error).message.slice(0, 200).toWellFormed());
   }
 }
 

@@ -1,6 +1,7 @@
 export { abridged, listedSchemaOf } from './abridge.js';
 export { type Access, accessOf, type SecurityScheme } from './access.js';
 export { filesNamedIn, type ReadFile } from './files.js';
+export { isArgumentHeader } from './headers.js';
 export {
   type ImportedSpec,
   type ImportedTool,

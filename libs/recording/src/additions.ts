@@ -117,6 +117,7 @@ function endingFactsOf({
   schemaMismatch,
   tries,
   redirects,
+  steps,
   sentAt,
   endedAt,
 }: Ending): EndingFacts {
@@ -129,6 +130,7 @@ function endingFactsOf({
     schemaMismatch,
     tries,
     redirects,
+    steps,
     sentAt: sentAt === undefined ? undefined : timeOf(sentAt),
     endedAt: timeOf(endedAt),
   };

@@ -7,7 +7,11 @@ export type SecretHolders = Pick<CompiledWorkspace, 'connections' | 'providers' 
 export function writtenSecretsOf({ connections, providers = [], notices = [] }: SecretHolders): string[] {
   const signing = notices.flatMap((to) => (to.target === 'slack' ? { secret: to.signingSecret } : []));
   const holders = [
-    ...connections.flatMap(({ auth, webhook }) => [auth, webhook]),
+    ...connections.flatMap(({ auth, webhook, trustedWorker }) => [
+      auth,
+      webhook,
+      { secret: trustedWorker?.signingKey },
+    ]),
     ...providers,
     ...notices,
     ...signing,

@@ -16,6 +16,7 @@ import {
   type Fenced,
   type Home,
   type Id,
+  mayHaveWritten,
   messageOf,
   type NewRequest,
   NotReady,
@@ -28,6 +29,7 @@ import {
   revocableOf,
   type Ring,
   sponsorOf,
+  type StepJournal,
   type StreamName,
   type Terms,
 } from '#libs/contracts';
@@ -37,6 +39,7 @@ import { ADMIT, HOLD } from './admit-scripts.js';
 import { budgetKeysOf, limitArgsOf, overBudgetOf, toolSettlementOf } from './budgets.js';
 import { names } from './names.js';
 import { COMPLETE, END, ENQUEUE, FENCE, FORWARD, REPORT, TAKE_RATE } from './ring-scripts.js';
+import { journalOf } from './steps.js';
 
 /** What follows the kind in a reply of the admitting scripts. */
 const ADMITTED_FIELDS: Partial<Record<Admitted['kind'], string[]>> = {
@@ -63,6 +66,10 @@ class RedisRing implements Ring {
     private readonly link: RedisLink,
     private readonly partition: number,
   ) {}
+
+  get steps(): StepJournal {
+    return journalOf(this.link, (call) => this.state(call));
+  }
 
   async enqueue(
     call: CallMessage,
@@ -186,7 +193,8 @@ class RedisRing implements Ring {
     const { decision } = call;
     // Not the receipt's: an early event may have made that `failed`, and a later one can undo it.
     const { outcome } = call.kind === 'outcome' ? call.ending : reply.receipt;
-    const hadNoEffect = outcome === 'failed' || !reachedSending(outcome);
+    const isPartlyDone = call.kind === 'outcome' && mayHaveWritten(call.ending.steps);
+    const hadNoEffect = (outcome === 'failed' && !isPartlyDone) || !reachedSending(outcome);
     // A key replays even a vendor's refusal. `dedupe` lets the agent put the call right.
     const keepsClaim = decision?.dedupe ? !hadNoEffect : reachedSending(outcome);
     const claimFate = keepsClaim ? 'keep' : 'release';

@@ -21,6 +21,7 @@ import { checkSecretPatterns } from './secrets.js';
 import { type Sources, WORKSPACE_FILE, yamlOf } from './sources.js';
 import { Specs } from './specs.js';
 import { compileTarget } from './targets/index.js';
+import { checkTrustedWorkers } from './targets/trusted-worker.js';
 import { checkListedNames } from './tools.js';
 import type { Place } from './yaml/place.js';
 import { checkShape } from './yaml/shape.js';
@@ -48,6 +49,7 @@ export function compileWorkspace(sources: Sources): Compilation {
   const limits = compileLimits(root.at('limits'), connections, known);
   const capabilities = compileCapabilities(root.at('capabilities'), connections, known);
   const notices = compileNotices(root.at('notices'), cast.people);
+  checkTrustedWorkers(root.at('connections'), { connections, notices, ...catalog });
   checkSecretPatterns(root, { connections, notices, ...catalog });
   const cases = compileCases(sources, { tools: known, catalog, ...cast }, report);
   const policies = policiesOf(sources, known && { tools: known, connections, cases, ...cast }, report);

@@ -43,7 +43,8 @@ export function withEffect(tool: Tool, place: Place, connection: Connection, sib
     place
       .at('webhook')
       .problem(`connection ${connection.name} needs a "webhook" that says how events are signed`);
-  for (const { path, cause } of unsatisfiable(effect, connection.tier)) place.at(...path).problem(cause);
+  for (const { path, cause } of unsatisfiable(effect, connection.tier, connection.trustedWorker?.mayVerify))
+    place.at(...path).problem(cause);
   return { ...tool, effect };
 }
 

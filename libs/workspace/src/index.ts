@@ -15,3 +15,4 @@ export { lockableIn } from './lock/lockable.js';
 export { lockIn } from './lock/read.js';
 export { LockFile } from './schema/lock.js';
 export { CaseFile } from './schema/case.js';
+export { workerSamplesOf } from './worker-samples.js';

@@ -56,7 +56,7 @@ export async function commitWatched(
       },
     },
   ];
-  const judged = tool.effect && response && judge(tool.effect, connection.tier, 'response', known);
+  const judged = tool.effect && response && judge(tool.effect, connection, 'response', known);
   if (judged && 'finding' in judged) {
     const evidence = {
       ...judged,

@@ -38,7 +38,7 @@ async function weighAnswer(deps: RecordingDeps, call: WatchedCall, done: Done): 
     return `the ${purpose} was answered with ${answer.status}`;
 
   const known = { ...call.known, [purpose]: answerOf(answer.status, answer.result) };
-  const judged = judge(effect, call.connection.tier, purpose, known);
+  const judged = judge(effect, call.connection, purpose, known);
   if ('doubt' in judged)
     return `the ${purpose} was answered with ${answer.status}, and ${fault ?? judged.doubt}`;
   const evidence = {

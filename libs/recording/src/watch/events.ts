@@ -66,7 +66,7 @@ async function apply(
   const { tool, connection, watch } = call;
   const known = { ...call.known, event: eventOf(body) };
   if (!tool.effect || !isTimely(event, call) || !isAbout(tool, known)) return undefined;
-  const judged = judge(tool.effect, connection.tier, 'webhook', known);
+  const judged = judge(tool.effect, connection, 'webhook', known);
   if (!('finding' in judged)) return undefined;
   const evidence = {
     source: 'webhook' as const,

@@ -3,9 +3,11 @@ import { compileBrokered } from './brokered.js';
 import { compileMcpRemote } from './mcp-remote.js';
 import { compileOpenApi } from './open-api.js';
 import type { CompileTarget } from './target.js';
+import { compileTrustedWorker } from './trusted-worker.js';
 
 const COMPILERS: Record<Target, CompileTarget> = {
   open_api: compileOpenApi,
+  worker: compileTrustedWorker,
   catalog_remote: compileBrokered,
   mcp_remote: compileMcpRemote,
 };
