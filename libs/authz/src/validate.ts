@@ -10,6 +10,7 @@ import { omissionFindings, unguardedAsWarning } from './omissions.js';
 import { readsOf } from './reads.js';
 import { admits, type Rule } from './rule.js';
 import { type Finding, findingOf, type Statement } from './statements.js';
+import { concernsUnlisted, isUnlistedTool } from './unlisted.js';
 
 const ABOUT_MODELS = new RegExp(`Action::"${CALL_MODEL}"|entity type \`Model\``);
 
@@ -25,9 +26,13 @@ export function validatorFor(world: World): (statement: Statement, rule: Rule) =
     const tools = targets
       .filter(({ action, resource }) => admits(rule.action, action) && admits(rule.resource, resource))
       .map(({ tool }) => tool);
+    // A server that is down must not stop the whole workspace. At run time, a policy that errors denies.
+    const isEarly = concernsUnlisted(rule, world.connections);
+    const forNow = (found: Finding[]): Finding[] => (isEarly ? found.map(asProvisional) : found);
+    const named = rule.named.filter((entity) => !isUnlistedTool(entity, world.connections));
     const findings = [
-      ...entityFindings(statement, rule, names),
-      ...argumentFindings(statement, rule, tools),
+      ...entityFindings(statement, { ...rule, named }, names),
+      ...forNow(argumentFindings(statement, rule, tools)),
       ...caseFindings(statement, rule, world),
     ];
     if (findings.some(({ severity }) => severity === 'error')) return findings;
@@ -37,9 +42,17 @@ export function validatorFor(world: World): (statement: Statement, rule: Rule) =
       ...findings,
       ...approvalFindings(statement, rule, world),
       ...omissionFindings(statement, rule, tools),
-      ...typeFindings(statement, rule, schemaFor(world, rule, tools), mustMatch),
+      ...(isEarly && tools.length === 0
+        ? []
+        : forNow(typeFindings(statement, rule, schemaFor(world, rule, tools), mustMatch))),
     ];
   };
+}
+
+function asProvisional(finding: Finding): Finding {
+  if (finding.severity !== 'error') return finding;
+  const message = `${finding.message} A connection in its scope has no lock file yet, which may be the cause.`;
+  return { ...finding, severity: 'warning', message };
 }
 
 // Cedar checks a policy once for each action. Tools that look alike to it need only one between them.

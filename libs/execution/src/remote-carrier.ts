@@ -1,8 +1,8 @@
 import { type Ending, endingWithout, errorBody, sponsorOf } from '#libs/contracts';
-import { type Asked, paramHeadersOf, refusalOf } from '#libs/mcp-client';
+import { paramHeadersOf, type Posted, refusalOf } from '#libs/mcp-client';
 import type { Departure, ErrandReport, FencedCall, Health, MakeCarrier } from './carrier.js';
 import { healthOf, isDefiniteRefusal, isTransient, mayHaveHappened, unknownEnding } from './ending.js';
-import { type RemoteResult, remoteResultOf } from './remote-result.js';
+import { quotable, type RemoteResult, remoteResultOf } from './remote-result.js';
 import type { Route } from './request.js';
 import { sendWithRetries } from './tries.js';
 
@@ -24,7 +24,9 @@ export const remoteCarrier: MakeCarrier = (route, _receiptId, args) => {
   });
   return {
     async call(fenced) {
-      const { deps, permit, cancelled, onProgress } = fenced;
+      const { deps, permit, cancelled, onProgress: report } = fenced;
+      const onProgress: typeof report =
+        report && ((step) => report({ ...step, message: quotable(tool, step.message) }));
       const asking = { workspace: permit.workspace, agent: sponsorOf(permit), cancelled, onProgress };
       const { ending, exchange } = await sendWithRetries({
         ...route,
@@ -43,7 +45,7 @@ export const remoteCarrier: MakeCarrier = (route, _receiptId, args) => {
   };
 };
 
-function endingOf({ tool }: Route, { permit, cancelled }: FencedCall, asked: Asked, sentAt: number): Ending {
+function endingOf({ tool }: Route, { permit, cancelled }: FencedCall, asked: Posted, sentAt: number): Ending {
   if (asked.kind === 'not_sent') {
     const reason = cancelled.aborted ? 'its caller cancelled it' : asked.reason;
     return endingWithout('not_sent', errorBody(asked.code, `The call was not sent: ${reason}.`));
@@ -57,7 +59,8 @@ function endingOf({ tool }: Route, { permit, cancelled }: FencedCall, asked: Ask
   }
 
   const { status, error, renewed, retryAfterMs } = asked;
-  const said = `The call failed: ${refusalOf(asked).replace(/\.$/, '')}.`;
+  const quoted = error && { ...error, message: quotable(tool, error.message) ?? '' };
+  const said = `The call failed: ${refusalOf({ ...asked, error: quoted }).replace(/\.$/, '')}.`;
   const mayHaveRun =
     status < 300 ? !error?.isAddressed || error.code === INTERNAL_ERROR : !isDefiniteRefusal(status);
   if (mayHaveRun && !tool.readOnly)
@@ -83,14 +86,14 @@ function verdictOn(remote: RemoteResult): Pick<Ending, 'outcome' | 'error' | 're
 }
 
 // A fault goes in the ledger, so it quotes nothing that the server said.
-function reportOf({ tool }: Route, asked: Asked): ErrandReport {
+function reportOf({ tool }: Route, asked: Posted): ErrandReport {
   if (asked.kind !== 'answered' || !asked.value) return { fault: 'the server gave no result' };
   const remote = remoteResultOf(tool, asked.value);
   if (remote.kind !== 'success') return { fault: 'the tool reported an error' };
   return { answer: { status: asked.status, result: remote.read() } };
 }
 
-function remoteHealthOf(asked: Asked): Health {
+function remoteHealthOf(asked: Posted): Health {
   const isLost = asked.kind === 'answered' && asked.status < 300 && !asked.value && !asked.error;
   return isLost ? 'failing' : healthOf(asked);
 }

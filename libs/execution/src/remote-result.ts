@@ -48,6 +48,14 @@ export function remoteResultOf({ response, effect }: Tool, given: JsonObject): R
   };
 }
 
+/** A server's error or progress message, unless it names a field that the tool's answers must not show. */
+export function quotable({ response }: Tool, message: string | undefined): string | undefined {
+  if (!response || message === undefined) return message;
+  return viewsOf(response, { encoding: 'text', body: message }, false).shown().body === message
+    ? message
+    : undefined;
+}
+
 function resultOf(whole: object): Result {
   return { encoding: 'json', mediaType: MCP_RESULT, body: stringifyJson(whole) };
 }

@@ -15,15 +15,15 @@ export interface Asking extends Listeners {
   timeoutMs: number;
 }
 
-/** `not_sent` is about the request itself, whatever became of a handshake before it. */
-export type Asked = Posted;
-
 /** One replica's sessions with remote servers: one for each workspace, connection and credential. */
 export class McpClients {
   private readonly sessions = new LRUCache<string, Promise<Session | Posted>>({ max: SESSIONS_MAX });
 
-  /** The request is written a second time only if the server turned it away for its session. */
-  async ask(link: Link, request: Request, asking: Asking): Promise<Asked> {
+  /**
+   * A failed handshake is `not_sent`, however far it got. The request is written a second time only if the
+   * server turned it away for its session.
+   */
+  async ask(link: Link, request: Request, asking: Asking): Promise<Posted> {
     const leftMs = countdown(asking.timeoutMs);
     for (let isLast = false; ; isLast = true) {
       const key = await keyOf(link, asking);

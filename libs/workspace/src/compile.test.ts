@@ -214,15 +214,6 @@ describe('a mistake has its line, column and cause', () => {
   });
 
   it.each([
-    ...['decisions'].map((key) => [key, { top: `${key}: {}` }]),
-    ['mcp_remote', yamlOf({ connection: 'url: x' }).replace('open_api', 'mcp_remote')],
-  ])('%s is refused, not ignored', (word, yaml) => {
-    expect(compile(yaml).problems).toEqual([
-      expect.stringContaining(`"${word}" is not supported by this version`),
-    ]);
-  });
-
-  it.each([
     [{ url: `https://me:${CANARY}@shop.example` }, 'user name or password'],
     [{ url: `https://shop.example?key=${CANARY}` }, 'must not have a query'],
     [{ url: `https://shop.example/#${CANARY}` }, 'must not have a fragment'],
