@@ -1,8 +1,7 @@
 export { mergePatch } from './context.js';
 export { allows, grantsOfGroups } from './grants.js';
 export { closeCase, type Closing, openCase, signal, startBinding } from './lifecycle.js';
-export { BINDINGS_MAX, CONTEXT_DEPTH_MAX, REASON_LENGTH_MAX } from './limits.js';
-export { project, unprojectable } from './projection.js';
+export { CONTEXT_DEPTH_MAX, REASON_LENGTH_MAX } from './limits.js';
 export { complete, endRun, expireDue, identityOf, markDelivered, renew, writeContext } from './runs.js';
 export { spawn } from './sub-cases.js';
 export {

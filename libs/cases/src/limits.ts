@@ -6,7 +6,6 @@ export const CONTEXT_DEPTH_MAX = 32;
 export const DATA_BYTES_MAX = 16 * KIB;
 export const REASON_LENGTH_MAX = 500;
 
-export const BINDINGS_MAX = 32;
 export const RUNS_MAX = 200;
 export const WORK_ITEMS_MAX = 100;
 /** Past this many events, reads aside, a case takes only what ends it. */

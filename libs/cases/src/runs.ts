@@ -1,3 +1,4 @@
+import { project } from '#libs/arguments';
 import { hashKey, mintWorkerToken } from '#libs/auth';
 import {
   type Binding,
@@ -12,7 +13,6 @@ import { type JsonObject, parseJson } from '#libs/json';
 import { boundedText, mergePatch } from './context.js';
 import { grantsOfIntents } from './grants.js';
 import { CONTEXT_BYTES_MAX, REASON_LENGTH_MAX, RUNS_MAX } from './limits.js';
-import { project } from './projection.js';
 import {
   type Actor,
   bindingOf,

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { isLive, planItemsOf, runViewOf, summaryOf } from '#libs/cases';
-import { CASE_STATES, CaseId, type CaseRecord, type Home, Name } from '#libs/contracts';
+import { CASE_STATES, CaseId, type CaseRecord, checked, type Home, Name } from '#libs/contracts';
 import { RawJson } from '#libs/json';
-import { bodyOf, checked, EventsQuery, ReasonBody } from './input.js';
+import { bodyOf, EventsQuery, ReasonBody } from './input.js';
 import { closeFamily, type TurnDeps } from './turns.js';
 import { findCase } from './visit.js';
 

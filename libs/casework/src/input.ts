@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CONTEXT_DEPTH_MAX, REASON_LENGTH_MAX } from '#libs/cases';
-import { Name, Refusal, SIGNAL_NAME, WORKER_OUTCOMES } from '#libs/contracts';
+import { checked, Name, Refusal, SIGNAL_NAME, WORKER_OUTCOMES } from '#libs/contracts';
 import { isJsonObject, type Json, JsonError, type JsonObject, parseJson } from '#libs/json';
 
 export const AnObject = z.custom<JsonObject>(isJsonObject, 'expected a JSON object');
@@ -32,13 +32,6 @@ export const EventsQuery = z.strictObject({
   after: z.coerce.number().int().min(0).max(1e9).default(0),
   limit: z.coerce.number().int().min(1).max(500).default(200),
 });
-
-export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.slice(0, 5).map(({ path, message }) => [...path, message].join(': '));
-  throw new Refusal('invalid_request', `${faults.join('; ').slice(0, 1000).toWellFormed()}.`);
-}
 
 /** Numbers keep their digits. No body at all is an empty object. */
 export function bodyOf<T>(schema: z.ZodType<T>, text: string): T {

@@ -1,3 +1,4 @@
+import { project } from '#libs/arguments';
 import {
   bindingOf,
   complete,
@@ -7,7 +8,6 @@ import {
   liveRun,
   logChange,
   markDelivered,
-  project,
   type Turn,
 } from '#libs/cases';
 import { type CaseJob, type Home, Refusal, type Run } from '#libs/contracts';

@@ -9,6 +9,7 @@ export * from './case-definition.js';
 export * from './case-messages.js';
 export * from './case-record.js';
 export * from './changes.js';
+export * from './checked.js';
 export * from './credentials.js';
 export * from './duration.js';
 export * from './effect.js';

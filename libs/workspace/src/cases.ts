@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import type { z } from 'zod';
-import { schemaProblem } from '#libs/arguments';
-import { unprojectable } from '#libs/cases';
+import { schemaProblem, unprojectable } from '#libs/arguments';
 import {
   type Agent,
   type Binding,

@@ -1,7 +1,9 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { Refusal } from '#libs/contracts';
+import { checked, Refusal } from '#libs/contracts';
 import { bodyTextOf } from '#libs/runtime';
+
+export { checked };
 
 /** A whole number in a query. */
 export const Count = z
@@ -33,13 +35,6 @@ function boundOfPeriod(intoDayMs: number) {
 /** A period leaves out its end, so a date as `to` means the midnight after it. */
 export const From = boundOfPeriod(0);
 export const To = boundOfPeriod(DAY_MS);
-
-export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues.slice(0, 5).map(({ path, message }) => [...path, message].join(': '));
-  throw new Refusal('invalid_request', `${faults.join('; ')}.`);
-}
 
 export function bodyOf<T>(schema: z.ZodType<T>, request: FastifyRequest): T {
   const text = bodyTextOf(request);

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { BINDINGS_MAX } from '#libs/cases';
 import { CASE_INTENTS, duration, MODULE_NAME, Name, SCOPE_TYPES, SIGNAL_NAME } from '#libs/contracts';
 import { isWord } from '../words.js';
 import { AgentSection } from './agent.js';
 import { Usd } from './models.js';
 import { choiceCause, FormatVersion, named, section } from './parts.js';
+
+const BINDINGS_MAX = 32;
 
 const groups = (grant: string) => z.array(Name).max(256).optional().describe(`The groups that may ${grant}.`);
 

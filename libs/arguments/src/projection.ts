@@ -1,11 +1,11 @@
-import { argumentProblems } from '#libs/arguments';
 import type { JsonSchema } from '#libs/contracts';
 import { isJsonObject, type Json, type JsonObject } from '#libs/json';
+import { argumentProblems } from './check.js';
 
 /** These can declare members where a projection does not look, and it would let all the others through. */
 const UNPROJECTABLE = ['$ref', '$dynamicRef', 'allOf', 'anyOf', 'oneOf', 'patternProperties', 'prefixItems'];
 
-export type Projected = { value: JsonObject } | { fault: string };
+type Projected = { value: JsonObject } | { fault: string };
 
 /** The part of `value` that `schema` declares, provided that it fits. With no schema, nothing. */
 export function project(schema: JsonSchema | undefined, value: JsonObject): Projected {
