@@ -50,6 +50,7 @@ function toolOf(connection: string, given: Json): UpstreamTool | string {
   const text = JSON.stringify(approximate(tool));
   if (Buffer.byteLength(text) > TOOL_BYTES_MAX) return `it is larger than ${TOOL_BYTES_MAX / 1024} KiB`;
   if (depthOf(tool) > TOOL_DEPTH_MAX) return `it is nested more than ${TOOL_DEPTH_MAX} levels deep`;
+  if (/[{,]"__proto__":/.test(text)) return 'it has a key "__proto__"';
   return nameFault(connection, name) ?? (JSON.parse(text) as UpstreamTool);
 }
 

@@ -80,6 +80,7 @@ it('leaves out the tools that a lock could not hold, and only those', () => {
     ...[
       { name: 'deep', inputSchema: deep },
       { name: 'bare', title: null },
+      parseJson('{"name":"odd","inputSchema":{"__proto__":{}}}'),
     ],
   ]);
   expect(tools).toEqual([{ name: 'bare', inputSchema: { type: 'object' } }, PEEK]);
@@ -92,6 +93,7 @@ it('leaves out the tools that a lock could not hold, and only those', () => {
     'its input schema is not an object',
     'it is larger than 256 KiB',
     'it is nested more than 56 levels deep',
+    'it has a key "__proto__"',
   ]);
 });
 

@@ -7,6 +7,8 @@ import { type Request, type Session, within, written } from './session.js';
 const ASIDE_MS = 2000;
 const SERVER_REQUESTS_MAX = 32;
 const RESUMES_MAX = 100;
+/** A stream that broke, or was too large, is likely to be so again. */
+const BREAKS_MAX = 3;
 const RESUME_AFTER_MS = 250;
 
 export interface Listeners {
@@ -45,8 +47,13 @@ export async function ask(
   let posted = await post(link, { ...sent, ...waiting, timeoutMs: leftMs() });
   if (session.era === 'modern') return posted;
 
-  for (let resumes = 0; resumes < RESUMES_MAX && isCutShort(posted) && posted.lastEventId; resumes++) {
+  for (
+    let resumes = 0, breaks = 0;
+    resumes < RESUMES_MAX && isCutShort(posted) && posted.lastEventId;
+    resumes++
+  ) {
     const { lastEventId, resumeAfterMs = RESUME_AFTER_MS } = posted;
+    if (posted.bodyFault && ++breaks > BREAKS_MAX) break;
     if (resumeAfterMs >= leftMs() || cancelled?.aborted) break;
     await pause(resumeAfterMs, cancelled ?? link.signal);
     const { path, headers } = within(session);

@@ -150,6 +150,14 @@ describe('a lock file', () => {
     ]);
   });
 
+  it.each([{ properties: [] }, { properties: null, required: null }])(
+    'takes %j for no arguments',
+    (inputSchema) => {
+      const { tools } = compile({ lock: lockOf([{ name: 'a', inputSchema }]) }).workspace;
+      expect(tools[0].inputSchema).toEqual({ type: 'object' });
+    },
+  );
+
   it('gives Cedar and overlays the arguments of any name and dialect', async () => {
     const inputSchema = {
       $schema: 'http://json-schema.org/draft-07/schema#',

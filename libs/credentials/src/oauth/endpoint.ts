@@ -112,6 +112,8 @@ async function requestOf(
       return Promise.resolve(new Response());
     },
   };
+  // RFC 8707, which MCP requires, has it in every token request.
+  if (params.resource !== undefined) options.additionalParameters = { resource: params.resource };
   const server = { issuer: tokenUrl, token_endpoint: tokenUrl };
   const parties = [server, { client_id: client.id }, authenticationOf(client)] as const;
   switch (asking.grant) {

@@ -71,7 +71,12 @@ function enteredOf(connection: Connection, reviewed: Reviewed, entry: Place): En
 }
 
 /** The schema as clients will take it, or why they would not. Some drop a whole list for one bad schema. */
-function listable(given: JsonSchema): JsonSchema | string {
+function listable(written: JsonSchema): JsonSchema | string {
+  // Go writes what is absent as null, and PHP an empty object as a list.
+  const isVoid = (key: string, value: unknown): boolean =>
+    ['properties', 'required'].includes(key) &&
+    (value === null || (key === 'properties' && JSON.stringify(value) === '[]'));
+  const given = Object.fromEntries(Object.entries(written).filter(([key, value]) => !isVoid(key, value)));
   const { type = 'object', properties, required = [] } = given;
   if (![type].flat().includes('object')) return 'it does not describe an object';
   if (!Array.isArray(required) || required.some((name) => typeof name !== 'string'))
