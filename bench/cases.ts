@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { eventually, Vendor } from '#libs/testkit';
 import { compare } from './compare.js';
 import type { Target } from './load.js';
+import { usageOfTree } from './processes.js';
 import { type Gateway, startGateway, startPeer, stopAll } from './subjects.js';
 import { mcpCall, TOOLS } from './workload.js';
 
@@ -52,22 +53,24 @@ async function times<T>(length: number, make: (n: number) => Promise<T>): Promis
 }
 
 /** Opens the cases as an agent does, and gives the tokens that their COMMANDs brought. */
-async function openCases({ client, key }: Gateway, worker: Vendor): Promise<string[]> {
+async function openCases({ client, key, pid }: Gateway, worker: Vendor): Promise<string[]> {
   const tokens = new Set<string>();
   worker.respond = ({ body }, response) => {
     tokens.add((JSON.parse(body) as { credential: string }).credential);
     worker.seen.length = 0;
     response.end();
   };
-  const startedAt = performance.now();
+  const [startedAt, before] = [performance.now(), usageOfTree(pid)];
   await times(count, async (n) => {
     const opening = { definition: 'order', scope: { sku: 'kettle', customer: `customer-${n}` } };
     const { status, text } = await client.edge(key, 'POST', '/v1/cases', opening);
     assert.equal(status, 201, text);
   });
   await eventually(() => assert.equal(tokens.size, count, 'some COMMANDs did not arrive'), SETTLING_MS_MAX);
+  const seconds = (performance.now() - startedAt) / 1000;
+  const cpuMs = (usageOfTree(pid).cpuMs - before.cpuMs) / count;
   console.log(
-    `Opened ${count} cases and got their tokens in ${((performance.now() - startedAt) / 1000).toFixed(0)} s.`,
+    `Opened ${count} cases and got their tokens in ${seconds.toFixed(0)} s, at ${cpuMs.toFixed(1)} ms of CPU each.`,
   );
   return [...tokens];
 }
