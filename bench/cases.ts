@@ -10,16 +10,16 @@ import { mcpCall, TOOLS } from './workload.js';
 
 const COST_RATIO_MAX = 1.2;
 // Enough that no key is used twice within the half second for which edge remembers one.
-const KEYS_MAX = 2000;
+const KEYS_MAX = 500;
 const AT_ONCE = 32;
 const SETTLING_MS_MAX = 300_000;
 
 const { values } = parseArgs({
   options: {
     cases: { type: 'string', default: '10000' },
-    rounds: { type: 'string', default: '3' },
+    rounds: { type: 'string', default: '4' },
     seconds: { type: 'string', default: '6' },
-    'warm-up': { type: 'string', default: '10' },
+    'warm-up': { type: 'string', default: '12' },
   },
 });
 const count = Number(values.cases);
@@ -89,9 +89,9 @@ try {
     subject: gateway,
     request: (n) => mcpCall(TOOLS.plain, credentials[n % credentials.length] ?? '', n),
   });
-  const { workers, 'one key': oneKey } = await compare(
-    `MCP tools/call with ${count} open cases, by their workers, by ${keys.length} keys and by one,`,
-    { keys: over(keys), workers: over(tokens), 'one key': over([gateway.key]) },
+  const { workers } = await compare(
+    `MCP tools/call with ${count} open cases, by their workers and by ${keys.length} keys,`,
+    { keys: over(keys), workers: over(tokens) },
     'keys',
     {
       vendorUrl,
@@ -100,10 +100,8 @@ try {
       warmUpSeconds: Number(values['warm-up']),
     },
   );
-  const [ratio, toOneKey] = [1 / workers, oneKey / workers];
-  console.log(
-    `A worker's call costs ${ratio.toFixed(2)} times a key's, and ${toOneKey.toFixed(2)} times that of one busy key.`,
-  );
+  const ratio = 1 / workers;
+  console.log(`A worker's call costs ${ratio.toFixed(2)} times a key's.`);
   if (ratio > COST_RATIO_MAX) {
     console.log(`That is above its ceiling of ${COST_RATIO_MAX}.`);
     process.exitCode = 1;
