@@ -46,23 +46,19 @@ export async function serveCall(asked: Asked, backend: McpBackend): Promise<McpR
 
   const { progressToken } = meta;
   if (!isRpcId(progressToken) || !acceptsEvents(headers)) return answer();
-  return new Promise((resolve, reject: (error: unknown) => void) => {
+  return new Promise((resolve, reject) => {
     const onProgress = (progress: Progress): void => {
       if (cancelled.aborted) return;
       resolve((stream ??= new EventStream()).response);
       stream.notify('progress', { progressToken, ...progress });
     };
-    answer(onProgress).then(
-      (response) => {
-        stream?.end(response.body);
-        resolve(response);
-      },
-      (error: unknown) => {
-        if (stream) backend.logFault(error);
-        stream?.end(rpcRefusal(FAILED, id).body);
-        reject(error);
-      },
-    );
+    answer(onProgress)
+      .catch((error: unknown) => {
+        if (!stream) throw error;
+        backend.logFault(error);
+        return rpcRefusal(FAILED, id);
+      })
+      .then((response) => (stream ? stream.end(response.body) : resolve(response)), reject);
   });
 }
 
