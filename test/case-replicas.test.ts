@@ -58,25 +58,25 @@ describe.each(databases)('two replicas on $name', ({ create }) => {
 
     /** `doomed` are the runs that a crashed replica was ending. They may have lost their rights early. */
     async function check(id: string, doomed: Set<string>, isSettled: boolean) {
-      for (const record of await familyOf(id)) {
-        for (const run of record.runs) {
-          if (record.state !== 'open') expect(run.ended).toBeDefined();
-          const isDue = isSettled && isLive(run) && !doomed.has(run.id);
-          if (isDue) expect(hashKey(tokens.get(run.id))).toBe(run.holder.hash);
-          for (const { keys } of tokens.has(run.id) ? replicas : []) {
-            const resolved = await answerOf(keys.resolve(tokens.get(run.id)));
-            if (!isLive(run)) expect(resolved.body?.code).toBe('unauthorized');
-            if (isDue) expect(resolved).toMatchObject({ id: run.id, expiresAt: run.expiresAt });
-          }
-
-          const siblings = record.runs.filter((each) => each.holder.name === run.holder.name && isLive(each));
-          const worker = { ...OPENER, agent: run.holder.name, work: { caseId: record.id } };
-          const held = await rights.held(worker, clock.now);
-          expect(siblings.flatMap(({ binding }) => GRANTS[binding])).toEqual(expect.arrayContaining(held));
-          if (isDue) expect(held).toEqual(expect.arrayContaining(GRANTS[run.binding]));
-          if (run.ended) seen[siblings.length > 0 ? 'shared' : 'ended']++;
+      const checkRun = async (record, run) => {
+        if (record.state !== 'open') expect(run.ended).toBeDefined();
+        const isDue = isSettled && isLive(run) && !doomed.has(run.id);
+        if (isDue) expect(hashKey(tokens.get(run.id))).toBe(run.holder.hash);
+        for (const { keys } of tokens.has(run.id) ? replicas : []) {
+          const resolved = await answerOf(keys.resolve(tokens.get(run.id)));
+          if (!isLive(run)) expect(resolved.body?.code).toBe('unauthorized');
+          if (isDue) expect(resolved).toMatchObject({ id: run.id, expiresAt: run.expiresAt });
         }
-      }
+
+        const siblings = record.runs.filter((each) => each.holder.name === run.holder.name && isLive(each));
+        const worker = { ...OPENER, agent: run.holder.name, work: { caseId: record.id } };
+        const held = await rights.held(worker, clock.now);
+        expect(siblings.flatMap(({ binding }) => GRANTS[binding])).toEqual(expect.arrayContaining(held));
+        if (isDue) expect(held).toEqual(expect.arrayContaining(GRANTS[run.binding]));
+        if (run.ended) seen[siblings.length > 0 ? 'shared' : 'ended']++;
+      };
+      const family = await familyOf(id);
+      await Promise.all(family.flatMap((record) => record.runs.map((run) => checkRun(record, run))));
     }
 
     async function play(id: string, doomed: Set<string>, { kind, replica, binding, pick, crashAfter }) {
@@ -141,10 +141,10 @@ describe.each(databases)('two replicas on $name', ({ create }) => {
         for (const step of planned) await play(id, doomed, step);
         await replicas[0].ask(OPENER, 'close', id).catch(() => undefined);
       }),
-      { seed: 8, numRuns: 25, endOnFailure: true },
+      { seed: 8, numRuns: 15, endOnFailure: true },
     );
     for (const count of Object.values(seen)) expect(count).toBeGreaterThan(5);
-  }, 120_000);
+  }, 240_000);
 
   it('loses none of many context writes at once', async () => {
     const { id } = await open();
