@@ -32,7 +32,10 @@ export async function introspectConnection(
   } = lockableIn(sources, { name });
   // To write over a lock file that cannot be read would lose its review.
   problems.push(...(connection ? lockIn(sources, name).problems : []));
-  if (problems.length > 0) return reportInvalid({ problems, warnings: [] }, json);
+  if (problems.length > 0) {
+    reportInvalid({ problems, warnings: [] }, json);
+    return;
+  }
   if (!connection)
     throw new Failure(
       `${folder} has no connection "${name}" that takes a lock file, as one with "target: mcp_remote" does.`,

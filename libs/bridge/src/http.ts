@@ -28,11 +28,11 @@ export function serveBridge(server: StdioServer, token: string): RequestListener
     }
 
     const { id, method, params } = message;
-    if (method === 'initialize') {
-      response.setHeader('mcp-session-id', randomUUID());
-      return answer(response, id, { result: greetingOf(server.greeting, params) });
+    if (method === 'initialize') response.setHeader('mcp-session-id', randomUUID());
+    if (method === 'initialize' || method === 'ping') {
+      answer(response, id, { result: method === 'ping' ? {} : greetingOf(server.greeting, params) });
+      return;
     }
-    if (method === 'ping') return answer(response, id, { result: {} });
     if (server.isBusy)
       throw new RpcError(429, 'invalid_request', 'Too many requests are waiting for the server.');
     const [key, cancelling] = [keyOf(id), new AbortController()];

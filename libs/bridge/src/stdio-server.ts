@@ -80,7 +80,10 @@ export class StdioServer {
     const { signal } = this.stopping;
     await pause(waitMs, signal);
     if (signal.aborted) return undefined;
-    return this.run().catch((error: unknown) => void this.program.warn(messageOf(error)));
+    return this.run().catch((error: unknown) => {
+      this.program.warn(messageOf(error));
+      return undefined;
+    });
   }
 
   private async run(): Promise<Greeted> {

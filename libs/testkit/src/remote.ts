@@ -87,17 +87,17 @@ export class Remote {
       const data = typeof event === 'string' ? event : JSON.stringify({ jsonrpc: '2.0', ...event });
       response.write(`event: message\ndata: ${data}\n\n`);
     };
-    const answer = (member: 'result' | 'error', value: unknown, status = 200): void => {
+    const answer = (member: 'result' | 'error', value: unknown, status = 200): ServerResponse => {
       const json = typeof value === 'string' ? value : JSON.stringify(value);
       const text = `{"jsonrpc":"2.0","id":${JSON.stringify(status === 200 ? id : null)},"${member}":${json}}`;
-      if (response.writableEnded) return;
+      if (response.writableEnded) return response;
       if (streams && status === 200)
         send({ method: 'notifications/message', params: { level: 'info', data: 'hello' } });
       if (response.headersSent) send(text);
       else response.writeHead(status, { 'content-type': 'application/json' }).write(text);
-      response.end();
+      return response.end();
     };
-    const refuse = (status: number, said: string): void =>
+    const refuse = (status: number, said: string): ServerResponse =>
       answer('error', { code: -32000, message: said }, status);
 
     if (this.intercept?.(message, response, request)) return;

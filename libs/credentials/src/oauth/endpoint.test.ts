@@ -15,7 +15,7 @@ it.each([
 ])('names the resource once in a request of $grant', async (asking) => {
   const [vendor, egress] = [await Vendor.start(), new Egress()];
   const auth = { tokenUrl: vendor.url, scopes: [], params: { resource: 'https://wiki.example/mcp' } };
-  const client = { id: 'gateway', auth, connection: { allowPrivate: true, timeoutMs: 20_000, headers: {} } };
+  const client = { id: 'gateway', auth, allowPrivate: true, owner: { connection: 'wiki' } };
   await askForTokens(egress, client, asking).finally(() => Promise.all([vendor.stop(), egress.close()]));
   expect(new URLSearchParams(vendor.seen[0].body).getAll('resource')).toEqual(['https://wiki.example/mcp']);
 });
