@@ -4,7 +4,7 @@ import { OpenApiConnection } from './open-api.js';
 import { Overlay, withholding } from './overlay.js';
 import { named, section } from './parts.js';
 
-const { auth, allow_private, timeout, headers } = OpenApiConnection.shape;
+const { auth, allow_private, timeout, headers, webhook } = OpenApiConnection.shape;
 const { body_encoding, graphql, ...overlay } = Overlay.shape;
 
 export const LockedOverlays = named(z.string(), section(overlay)).describe(
@@ -20,6 +20,7 @@ export const McpRemoteConnection = section({
   allow_private,
   timeout,
   headers,
+  webhook,
   ...withholding,
   tools: LockedOverlays,
 });

@@ -12,8 +12,8 @@ const PROTOCOL_HEADER = /^(accept|last-event-id|mcp-.*)$/i;
 
 export const compileMcpRemote: CompileTarget = (written) => {
   const { name, place } = written;
-  const { url, auth, allow_private, timeout, headers } = draftOf(place, McpRemoteConnection);
-  const shared = { auth, allow_private, timeout, headers };
+  const { url, auth, allow_private, timeout, headers, webhook } = draftOf(place, McpRemoteConnection);
+  const shared = { auth, allow_private, timeout, headers, webhook };
   for (const header of Object.keys(headers ?? {}).filter((each) => PROTOCOL_HEADER.test(each)))
     place.at('headers').keyOf(header).problem(`the gateway sets "${header.toLowerCase()}" itself`);
   // An endpoint may have a query, and its last slash counts. The rest is checked as a base URL is.
