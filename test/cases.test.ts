@@ -1,9 +1,8 @@
-import { createPublicKey, verify } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { eventually, Gateway, Issuer, scratchFolder, testLink } from '#libs/testkit';
 import { caseFiles } from './support/case-workspace.js';
-import { caseRoutes, startWorker } from './support/cases.js';
+import { caseRoutes, isSignedBy, startWorker } from './support/cases.js';
 import { applyTo } from './support/sign-in.js';
 import { dumpRedis, dumpSql } from './support/stores.js';
 
@@ -369,13 +368,6 @@ describe('a COMMAND', () => {
     expect((await (await as('assess'))('GET', '/context')).status).toBe(200);
 
     const keyOf = async (name) => (await gateway.edge(undefined, 'GET', `/v1/command-keys/${name}`)).body;
-    const isSignedBy = ({ jwk }, { headers, body }) =>
-      verify(
-        null,
-        Buffer.from(`${headers['webhook-id']}.${headers['webhook-timestamp']}.${body}`),
-        createPublicKey({ key: jwk, format: 'jwk' }),
-        Buffer.from(headers['webhook-signature'].replace('v1a,', ''), 'base64'),
-      );
     const [ours, theirs] = [await keyOf('acme'), await keyOf('rival')];
     const sent = worker.deliveries(id, 'assess');
     expect(new Set(sent.map(({ headers, body }) => headers['webhook-id'] + body)).size).toBe(1);

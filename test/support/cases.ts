@@ -1,3 +1,4 @@
+import { createPublicKey, verify } from 'node:crypto';
 import { eventually, Vendor } from '#libs/testkit';
 
 /** A worker on loopback that only takes COMMANDs. The test then acts for it. */
@@ -29,3 +30,12 @@ export function caseRoutes(gateway, credential: string, id: string) {
       ...headers,
     });
 }
+
+/** Checks a delivery as docs/case-workers.md tells a worker to. */
+export const isSignedBy = ({ jwk }, { headers, body }) =>
+  verify(
+    null,
+    Buffer.from(`${headers['webhook-id']}.${headers['webhook-timestamp']}.${body}`),
+    createPublicKey({ key: jwk, format: 'jwk' }),
+    Buffer.from(headers['webhook-signature'].replace('v1a,', ''), 'base64'),
+  );
