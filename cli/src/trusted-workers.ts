@@ -36,7 +36,10 @@ export function makeKey(json?: boolean): void {
 
 export async function check(folder: string, name: string, options: CheckOptions): Promise<void> {
   const { workspace: compiled, ...report } = compileWorkspace(await readFolder(folder));
-  if (!compiled) return reportInvalid(report, options.json);
+  if (!compiled) {
+    reportInvalid(report, options.json);
+    return;
+  }
   const connection = compiled.connections.find((each) => each.name === name);
   const { trustedWorker } = connection ?? {};
   if (!connection || !trustedWorker)
@@ -53,13 +56,19 @@ export async function check(folder: string, name: string, options: CheckOptions)
   const tools = compiled.tools.filter((tool) => tool.connection === name);
   const { samples, problems } = workerSamplesOf(file, source.text, tools);
   const [first, ...rest] = samples;
-  if (!first || problems.length > 0) return reportInvalid({ problems, warnings: [] }, options.json);
+  if (!first || problems.length > 0) {
+    reportInvalid({ problems, warnings: [] }, options.json);
+    return;
+  }
 
   const subject = { workspace: compiled.workspace, connection: { ...connection, trustedWorker }, tools, key };
   const checks = await checkWorker({ ...subject, post: postTo(url) }, [first, ...rest]);
   const failed = checks.filter(({ fault }) => fault !== undefined).length;
   if (failed > 0) process.exitCode = EXIT.invalid;
-  if (options.json) return printJson({ ok: failed === 0, checks });
+  if (options.json) {
+    printJson({ ok: failed === 0, checks });
+    return;
+  }
   for (const { name, fault } of checks)
     print(harmless(fault === undefined ? `ok    ${name}` : `FAIL  ${name}: ${fault}`));
   print(`${counted(checks.length, 'check')}, ${failed} failed.`);
