@@ -340,3 +340,16 @@ describe('disconnect', () => {
     expect((await call('plain.getOrder', ORDER)).receipt.outcome).toBe('succeeded');
   });
 });
+
+it('a changed tier makes apply exit with 1, leaves the running version, and keeps up from starting', async () => {
+  const yaml = await readFile(join(gateway.folder, 'workspace.yaml'), 'utf8');
+  await writeFiles(gateway.folder, { 'workspace.yaml': yaml.replace(', custody: federated', '') });
+  const refused = /workspace\.yaml:\d+:\d+: .*own.*fixed as federated/;
+  expect(await cli('apply', '.')).toMatchObject({ code: 1, stdout: expect.stringMatching(refused) });
+  expect((await call('own.getOrder', ORDER)).statement).toBe(STATEMENT);
+
+  await gateway.halt();
+  gateway.logs = '';
+  await expect(gateway.restart()).rejects.toThrow(refused);
+  expect(gateway.child.exitCode).toBe(1);
+});

@@ -1,7 +1,9 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { runCli, scratchFolder, writeFiles } from '#libs/testkit';
+import { BIN, runCli, scratchFolder, writeFiles } from '#libs/testkit';
 
 const SOURCE = 'https://vendor.example/api';
 let cwd;
@@ -49,4 +51,22 @@ it.each([
 ])('writes nothing after %j', async (input, cause) => {
   expect(await tier([], input)).toMatchObject({ code: 2, stderr: expect.stringMatching(cause) });
   expect(existsSync(join(cwd, 'CONNECTOR.md'))).toBe(false);
+});
+
+// util-linux's `script` gives the command a terminal. Other systems' takes other flags.
+const hasScript = spawnSync('script', ['--version']).stdout?.includes('util-linux');
+
+(hasScript ? it : it.skip)('asks a person again after a blank or unreadable answer', async () => {
+  const answers = ['', 'perhaps', 'y', 'n', 'y', SOURCE];
+  const child = spawn('script', ['-qec', '"$NODE" "$BIN" connectors tier', '/dev/null'], {
+    cwd,
+    env: { ...process.env, NODE: process.execPath, BIN },
+  });
+  let screen = '';
+  child.stdout.on('data', (chunk) => {
+    if (/\[(y\/n|URLs)\] $/.test((screen += chunk))) child.stdin.write(`${answers.shift()}\n`);
+  });
+  expect((await once(child, 'close'))[0]).toBe(0);
+  expect(screen.match(/Answer yes or no/g)).toHaveLength(2);
+  expect(await readFile(join(cwd, 'CONNECTOR.md'), 'utf8')).toContain('**native**');
 });

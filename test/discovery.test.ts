@@ -207,6 +207,17 @@ describe('routing', () => {
     expect(await cli()).toMatchObject({ code: 2, stdout: '' });
   });
 
+  it('passes over a binding for as long as its connection is disconnected', async () => {
+    const routed = async () => (await gateway.edge(key, 'POST', '/v1/route', { capability: 'refund' })).body;
+    await gateway.admin('POST', '/connections/till/disconnect');
+    expect(await routed()).toMatchObject({
+      selected: { id: 'shop.createRefund' },
+      excluded: [{ id: 'desk.payBack' }, { id: 'till.createRefund', reason: 'disconnected' }],
+    });
+    await gateway.admin('POST', '/connections/till/reconnect');
+    expect((await routed()).selected.id).toBe('till.createRefund');
+  });
+
   it('needs a key and a sound body', async () => {
     expect((await gateway.edge('cf_live_none', 'POST', '/v1/route', ASKED)).status).toBe(401);
     expect((await gateway.edge(key, 'POST', '/v1/route', { ...ASKED, min_evidence: 'x' })).status).toBe(400);

@@ -101,7 +101,8 @@ class Interview {
     this.lines ??= this.input[Symbol.asyncIterator]();
     process.stderr.write(`${question}${process.stdin.isTTY ? ' ' : '\n'}`);
     for (let line; !(line = await this.lines.next()).done;) {
-      if (!/^\s*(#|$)/.test(line.value)) return line.value;
+      // A person who only presses Enter must be asked again, not left at a blank line.
+      if (process.stdin.isTTY || !/^\s*(#|$)/.test(line.value)) return line.value;
     }
     return undefined;
   }

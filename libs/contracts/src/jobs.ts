@@ -19,6 +19,8 @@ export const Errand = z.looseObject({
   arguments: z.string(),
   /** Where the call went. Another address could not speak for it. */
   baseUrl: z.string(),
+  /** Nor could another account, where that address is a broker's. */
+  account: z.string().optional(),
   /** The call's own snapshot and key, which a resend must still be good under. */
   snapshotVersion: z.int(),
   keyId: z.string(),

@@ -1,6 +1,6 @@
 import { visibleTools } from '#libs/authz';
-import { type Capability, Refusal, type Tool, type Trust } from '#libs/contracts';
-import { toolOf } from '#libs/route';
+import { type Capability, type Connection, Refusal, type Tool, type Trust } from '#libs/contracts';
+import { connectionOf, toolOf } from '#libs/route';
 import type { Seeker } from './progressive.js';
 import { connectionsNamedIn, type Hit, rank } from './rank.js';
 import type { RouteRequest } from './route-request.js';
@@ -22,6 +22,11 @@ export interface Routing {
   excluded: (Candidate & Exclusion)[];
 }
 
+interface Router extends Seeker {
+  /** Absent where no gateway is running. */
+  isDisconnected?: (connection: Connection) => Promise<boolean>;
+}
+
 interface Option {
   tool: Tool;
   declared?: Trust;
@@ -29,7 +34,7 @@ interface Option {
 }
 
 /** Picks a tool. It calls nothing and permits nothing, and tells of no tool that the agent cannot see. */
-export async function route(seeker: Seeker, request: RouteRequest): Promise<Routing> {
+export async function route(seeker: Router, request: RouteRequest): Promise<Routing> {
   const { snapshot, agent } = seeker;
   const { query, capability: name, limit } = request;
   const visible = visibleTools(snapshot, agent);
@@ -44,7 +49,7 @@ export async function route(seeker: Seeker, request: RouteRequest): Promise<Rout
     const options = optionsOf(seeker, capability)
       .map((option) => ({ ...option, match: best && matchOf(best) }))
       .sort((a, b) => Number(named.has(b.tool.connection)) - Number(named.has(a.tool.connection)));
-    const judged = judge(seeker, options, request.min_evidence, Infinity);
+    const judged = await judge(seeker, options, request.min_evidence, Infinity);
     return { capability: capability.name, selected: judged.candidates[0] ?? null, ...judged };
   }
 
@@ -52,7 +57,7 @@ export async function route(seeker: Seeker, request: RouteRequest): Promise<Rout
     const tool = hit.entry.tool && toolOf(snapshot, hit.entry.id);
     return tool ? { tool, match: matchOf(hit) } : [];
   });
-  const judged = judge(seeker, options, request.min_evidence, limit);
+  const judged = await judge(seeker, options, request.min_evidence, limit);
   // Nobody has said that these do one job, so a worse match does not stand in for one that was left out.
   const selected = judged.candidates.find(({ confidence }) => confidence === best?.confidence) ?? null;
   return { capability: null, selected, ...judged };
@@ -82,18 +87,24 @@ function optionsOf({ snapshot, agent }: Seeker, { bindings }: Capability): Optio
   });
 }
 
-function judge(
-  { snapshot }: Seeker,
+async function judge(
+  { snapshot, isDisconnected }: Router,
   options: Option[],
   floor: Trust,
   limit: number,
-): Pick<Routing, 'candidates' | 'excluded'> {
+): Promise<Pick<Routing, 'candidates' | 'excluded'>> {
+  const disconnected = new Set<string>();
+  await Promise.all(
+    [...new Set(options.map(({ tool }) => connectionOf(snapshot, tool)))].map(async (connection) => {
+      if (await isDisconnected?.(connection)) disconnected.add(connection.name);
+    }),
+  );
   const candidates: Routing['candidates'] = [];
   const excluded: Routing['excluded'] = [];
   for (const { tool, declared, match } of options) {
     const standing = standingOf(snapshot, tool, declared);
     const candidate = { ...foundOf(tool), ...standing, ...match };
-    const exclusion = exclusionOf(snapshot, tool, standing, floor);
+    const exclusion = exclusionOf(snapshot, tool, standing, floor, disconnected);
     if (exclusion) excluded.push({ ...candidate, ...exclusion });
     else candidates.push(candidate);
   }

@@ -14,7 +14,7 @@ export interface Standing {
 }
 
 export interface Exclusion {
-  reason: 'evidence_floor' | 'decision_required';
+  reason: 'evidence_floor' | 'decision_required' | 'disconnected';
   message: string;
 }
 
@@ -36,6 +36,7 @@ export function exclusionOf(
   tool: Tool,
   standing: Standing,
   floor: Trust,
+  disconnected: ReadonlySet<string>,
 ): Exclusion | undefined {
   const { tier, ceiling, vendorSigned } = standing;
   if (rankOf(ceiling) > rankOf(ceilingOf(tier))) {
@@ -49,5 +50,7 @@ export function exclusionOf(
       'It is destructive and federated, so prod denies it until "decisions" records the choice.';
     return { reason: 'decision_required', message };
   }
+  if (disconnected.has(tool.connection))
+    return { reason: 'disconnected', message: 'An operator has disconnected its connection.' };
   return undefined;
 }

@@ -1,6 +1,6 @@
 import { untilReady } from '#libs/async';
 import { withPins } from '#libs/arguments';
-import type { Connection, Errand, Home, Snapshot } from '#libs/contracts';
+import { type Connection, type Errand, type Home, revocableOf, type Snapshot } from '#libs/contracts';
 import { NoCredential, openCredential } from '#libs/credentials';
 import type { Breaker } from '#libs/egress';
 import { JsonError } from '#libs/json';
@@ -69,7 +69,9 @@ function routeIn(snapshot: Snapshot | undefined, errand: Errand): Route | undefi
   if (!tool) return undefined;
   const connection = connectionOf(snapshot, tool);
   const isRepeatable = errand.purpose === 'resend' ? connection.idempotency !== undefined : tool.readOnly;
-  return isRepeatable && connection.baseUrl === errand.baseUrl ? { tool, connection } : undefined;
+  const account = connection.broker && revocableOf(connection);
+  const isUnmoved = connection.baseUrl === errand.baseUrl && account === errand.account;
+  return isRepeatable && isUnmoved ? { tool, connection } : undefined;
 }
 
 async function send(

@@ -93,6 +93,16 @@ test.each([
   expect(compile(keys).problems).toEqual([expect.stringMatching(cause)]);
 });
 
+test("a native tool's effect is refused with what to write, and is then taken", () => {
+  const effect = (conditions) =>
+    compile({ ...NANGO, tools: `{ createRefund: { effect: { ${readback}, ${conditions} } } }` });
+  expect(effect('verified_when: readback.body.ok, contradicted_when: readback.body.lost').problems).toEqual([
+    expect.stringMatching(/verified_when: .*use "attested_when"/),
+    expect.stringMatching(/contradicted_when: .*never contradict a federated call/),
+  ]);
+  expect(effect('attested_when: readback.body.ok').problems).toEqual([]);
+});
+
 test.each([
   [/for reads only/, ['treat_as: destructive', READ[1]], {}],
   [/for reads only/, ['treat_as: write', READ[1]], {}],

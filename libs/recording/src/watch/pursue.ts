@@ -1,4 +1,4 @@
-import { entryIdOf, type ErrandPurpose, type Id, NotReady } from '#libs/contracts';
+import { entryIdOf, type ErrandPurpose, type Id, NotReady, revocableOf } from '#libs/contracts';
 import { nextErrand, readingArgumentsOf } from '#libs/effects';
 import { stringifyJson } from '#libs/json';
 import type { RecordingDeps } from '../deps.js';
@@ -79,6 +79,7 @@ async function schedule(
     tool: reading?.tool ?? tool.id,
     arguments: text,
     baseUrl: connection.baseUrl,
+    account: connection.broker && revocableOf(connection),
     snapshotVersion: receipt.snapshotVersion ?? 0,
     keyId: receipt.keyId,
     caseId: receipt.caseId,
