@@ -1,4 +1,4 @@
-import type { JsonSchema } from './snapshot.js';
+import type { JsonSchema } from './json-schema.js';
 
 export const CASE_GRANTS = ['read', 'write', 'claim', 'admin'] as const;
 export type CaseGrant = (typeof CASE_GRANTS)[number];

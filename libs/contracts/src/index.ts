@@ -20,6 +20,7 @@ export * from './headers.js';
 export * from './ids.js';
 export * from './inbound.js';
 export * from './jobs.js';
+export * from './json-schema.js';
 export * from './keys.js';
 export * from './limits.js';
 export * from './logger.js';

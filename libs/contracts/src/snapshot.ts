@@ -4,6 +4,7 @@ import type { CaseDefinition } from './case-definition.js';
 import type { ConnectionAuth } from './credentials.js';
 import type { Effect, WebhookScheme } from './effect.js';
 import type { Lock, RiskDecision } from './federation.js';
+import type { JsonSchema } from './json-schema.js';
 import type { Env } from './keys.js';
 import type { ModelEntry, Provider } from './models.js';
 import type { Recipient } from './notices.js';
@@ -12,8 +13,6 @@ import type { SignIn } from './sign-in.js';
 import type { TrustedWorker } from './steps.js';
 import type { Tier } from './trust.js';
 import type { Work } from './work.js';
-
-export type JsonSchema = Record<string, unknown>;
 
 export type Target = 'open_api' | 'worker' | 'mcp_remote' | 'catalog_remote';
 

@@ -84,35 +84,31 @@ const Aws = section({
     .describe('With it, the secret is the secret access key alone.'),
 });
 
-export const Auth = oneOf(
-  'scheme',
-  [
-    section({ scheme: z.literal('bearer'), secret: callersSecret }),
-    section({
-      scheme: z.literal('basic'),
-      secret: callersSecret,
-      username: z
-        .string()
-        .regex(/^[^:\r\n]*$/, 'a user name has no colon or line break; the password goes in the secret')
-        .optional()
-        .describe('Without it, the secret is "user:password".'),
-    }),
-    section({
-      scheme: z.literal('header'),
-      secret: callersSecret,
-      name: HeaderName.describe('The header that carries the secret.'),
-      prefix: HeaderText.optional().describe('Goes before the secret, such as "Token ".'),
-    }),
-    section({
-      scheme: z.literal('query'),
-      secret: callersSecret,
-      name: z
-        .string()
-        .regex(/^[!-~]{1,128}$/, 'use 1 to 128 printable ASCII characters, with no space')
-        .describe('The query parameter that carries the secret.'),
-    }),
-    OAuth,
-    Aws,
-  ],
-  [],
-);
+export const Auth = oneOf('scheme', [
+  section({ scheme: z.literal('bearer'), secret: callersSecret }),
+  section({
+    scheme: z.literal('basic'),
+    secret: callersSecret,
+    username: z
+      .string()
+      .regex(/^[^:\r\n]*$/, 'a user name has no colon or line break; the password goes in the secret')
+      .optional()
+      .describe('Without it, the secret is "user:password".'),
+  }),
+  section({
+    scheme: z.literal('header'),
+    secret: callersSecret,
+    name: HeaderName.describe('The header that carries the secret.'),
+    prefix: HeaderText.optional().describe('Goes before the secret, such as "Token ".'),
+  }),
+  section({
+    scheme: z.literal('query'),
+    secret: callersSecret,
+    name: z
+      .string()
+      .regex(/^[!-~]{1,128}$/, 'use 1 to 128 printable ASCII characters, with no space')
+      .describe('The query parameter that carries the secret.'),
+  }),
+  OAuth,
+  Aws,
+]);

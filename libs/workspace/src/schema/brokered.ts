@@ -18,25 +18,21 @@ const UrlPath = z
 
 const workspace = z.string().describe('This workspace. The broker must know the account by the same name.');
 
-const BrokerRef = oneOf(
-  'broker',
-  [
-    section({
-      broker: z.literal('nango'),
-      workspace,
-      integration: Identifier.describe("The integration's key at Nango."),
-      account: Identifier.describe('The connection id at Nango.'),
-    }),
-    section({
-      broker: z.literal('composio'),
-      workspace,
-      toolkit: z.string().regex(/^[a-z0-9_-]{1,128}$/, "expected a toolkit's slug, such as github"),
-      version: z.string().regex(/^\d{8}_\d{2}$/, 'pin a version of the toolkit, such as "20260901_00"'),
-      account: Identifier.describe("The connected account's id at Composio."),
-    }),
-  ],
-  [],
-);
+const BrokerRef = oneOf('broker', [
+  section({
+    broker: z.literal('nango'),
+    workspace,
+    integration: Identifier.describe("The integration's key at Nango."),
+    account: Identifier.describe('The connection id at Nango.'),
+  }),
+  section({
+    broker: z.literal('composio'),
+    workspace,
+    toolkit: z.string().regex(/^[a-z0-9_-]{1,128}$/, "expected a toolkit's slug, such as github"),
+    version: z.string().regex(/^\d{8}_\d{2}$/, 'pin a version of the toolkit, such as "20260901_00"'),
+    account: Identifier.describe("The connected account's id at Composio."),
+  }),
+]);
 
 const { custody, base_url, hosts, auth, target, ...shared } = OpenApiConnection.shape;
 

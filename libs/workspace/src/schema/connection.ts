@@ -6,8 +6,9 @@ import { TrustedWorkerConnection } from './trusted-worker.js';
 
 export { type ConnectionDraft, OpenApiConnection } from './open-api.js';
 
-export const ConnectionSection = oneOf(
-  'target',
-  [OpenApiConnection, McpRemoteConnection, BrokeredConnection, TrustedWorkerConnection],
-  [],
-);
+export const ConnectionSection = oneOf('target', [
+  OpenApiConnection,
+  McpRemoteConnection,
+  BrokeredConnection,
+  TrustedWorkerConnection,
+]);

@@ -17,23 +17,19 @@ const common = {
     .describe('Loopback and private addresses are refused without it.'),
 };
 
-export const RecipientSection = oneOf(
-  'target',
-  [
-    section({
-      target: z.literal('webhook'),
-      url: z.string().max(2048),
-      secret: secret.describe('The name of the secret that signs each notice: "whsec_" and base64.'),
-      ...common,
-    }),
-    section({
-      target: z.literal('slack'),
-      channel: z.string().min(1).max(128).describe("The channel's id, such as C012AB3CD."),
-      secret: secret.describe("The name of the secret that holds the bot's token."),
-      signing_secret: secret.describe("The name of the secret that holds the app's signing secret."),
-      base_url: z.string().max(2048).default('https://slack.com/api'),
-      ...common,
-    }),
-  ],
-  [],
-);
+export const RecipientSection = oneOf('target', [
+  section({
+    target: z.literal('webhook'),
+    url: z.string().max(2048),
+    secret: secret.describe('The name of the secret that signs each notice: "whsec_" and base64.'),
+    ...common,
+  }),
+  section({
+    target: z.literal('slack'),
+    channel: z.string().min(1).max(128).describe("The channel's id, such as C012AB3CD."),
+    secret: secret.describe("The name of the secret that holds the bot's token."),
+    signing_secret: secret.describe("The name of the secret that holds the app's signing secret."),
+    base_url: z.string().max(2048).default('https://slack.com/api'),
+    ...common,
+  }),
+]);

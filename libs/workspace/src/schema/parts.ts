@@ -2,16 +2,10 @@ import { z } from 'zod';
 import { isJsonObject } from '#libs/json';
 import { didYouMean, isWord } from '../words.js';
 
-const UNSUPPORTED = 'is not supported by this version of Counterfoil';
-
-/** A mapping with fixed keys. `unsupported` names keys of the format that this version cannot honour. */
-export function section<S extends z.ZodRawShape>(
-  shape: S,
-  unsupported: string[] = [],
-): z.ZodObject<S, z.core.$strict> {
+/** A mapping with fixed keys. */
+export function section<S extends z.ZodRawShape>(shape: S): z.ZodObject<S, z.core.$strict> {
   const known = Object.keys(shape);
   const causeOf = (key: string): string => {
-    if (unsupported.includes(key)) return `"${key}" ${UNSUPPORTED}`;
     const hint = didYouMean(key, known) || `; the keys here are ${known.join(', ')}`;
     return `unknown key${isWord(key) ? ` "${key}"` : ''}${hint}`;
   };
@@ -33,17 +27,15 @@ export function named<V extends z.ZodType>(
 export function oneOf<const S extends readonly [z.ZodObject, ...z.ZodObject[]]>(
   key: string,
   sections: S,
-  unsupported: string[],
 ): z.ZodDiscriminatedUnion<S> {
   const known = sections.map(({ shape }) => (shape[key] as z.ZodLiteral<string>).value);
   return z.discriminatedUnion(key, sections, {
-    error: ({ input }) => (isJsonObject(input) ? choiceCause(input[key], known, unsupported) : undefined),
+    error: ({ input }) => (isJsonObject(input) ? choiceCause(input[key], known) : undefined),
   });
 }
 
-export function choiceCause(given: unknown, known: string[], unsupported: string[] = []): string {
+export function choiceCause(given: unknown, known: string[]): string {
   if (typeof given !== 'string') return `expected ${known.join(' or ')}`;
-  if (unsupported.includes(given)) return `"${given}" ${UNSUPPORTED}`;
   return `expected ${known.join(' or ')}${didYouMean(given, known)}`;
 }
 
