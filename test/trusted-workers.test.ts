@@ -232,6 +232,13 @@ describe('a worker', () => {
     expect((await receiptOf(answered)).steps).toMatchObject([{ host: new URL(elsewhere.url).host }]);
   });
 
+  it('has its error withheld where that names a redacted field', async () => {
+    const saying = async (said) =>
+      (await running(() => Promise.reject(new ToolError(said)), 'shop.read')).error.message;
+    expect(await saying('The card 4242 has expired.')).not.toContain('4242');
+    expect(await saying('No such order.')).toContain('No such order.');
+  });
+
   it('may plan only reads for a read tool, whose result goes through its overlay', async () => {
     const searched = await running(
       async (to) => ({ card: '4242', ...(await to.json('POST', '/search', {})) }),

@@ -12,7 +12,7 @@ export interface Cancellations {
   cancelCall(home: Home, receiptId: Id<'rcpt'>): Promise<void>;
   /** Begin before the fence, so that no cancellation falls between the two. */
   watchCall(home: Home, receiptId: Id<'rcpt'>): CancellationWatch;
-  /** Tells those who are watching now. Nothing is stored, so a request that is never cancelled costs no write. */
+  /** Tells whoever is watching now, unless its replica has two of that name. Nothing is stored, so a request that is never cancelled costs no write. */
   cancelRequest(home: Home, name: string): Promise<void>;
   watchRequest(home: Home, name: string): CancellationWatch;
 }

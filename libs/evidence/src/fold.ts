@@ -1,12 +1,13 @@
-import type {
-  CallEntry,
-  EndingFacts,
-  Evidence,
-  LateAnswerEntry,
-  OutcomeEntry,
-  Positioned,
-  Receipt,
-  ReceiptSummary,
+import {
+  type CallEntry,
+  type EndingFacts,
+  type Evidence,
+  type LateAnswerEntry,
+  type OutcomeEntry,
+  type Positioned,
+  type Receipt,
+  type ReceiptSummary,
+  transportTrustOf,
 } from '#libs/contracts';
 import { statementOf } from './statement.js';
 import { isAttestation } from './tiers.js';
@@ -33,7 +34,7 @@ function foldFacts(entries: Entries): Receipt | undefined {
     // An intent alone says that the call may be on its way.
     outcome: 'unknown',
     verification: !ending || (ending.checkUntil !== undefined && !ended) ? 'pending' : 'unverified',
-    trust: 'gateway_observed',
+    trust: transportTrustOf(opening.tier),
     ...factsOf(opening),
     ...(ending?.kind === 'late_answer' && endingFactsOf(ending)),
     workspace: opening.workspace,

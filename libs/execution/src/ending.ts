@@ -1,4 +1,11 @@
-import { type Call, type Ending, endingWithout, errorBody, type PermitMessage } from '#libs/contracts';
+import {
+  type Call,
+  type Ending,
+  endingWithout,
+  errorBody,
+  type PermitMessage,
+  transportTrustOf,
+} from '#libs/contracts';
 import type { Answer, Exchange } from '#libs/egress';
 import { graphqlFaultOf, mismatchOf, viewsOf } from '#libs/responses';
 import type { Health } from './carrier.js';
@@ -19,7 +26,7 @@ export function endingOf(call: Permitted, exchange: Exchange, sentAt: number): E
       return unknownEnding(call.permit, exchange.reason, sentAt);
     case 'answered':
       return {
-        trust: call.connection.tier === 'federated' ? 'untrusted' : 'gateway_observed',
+        trust: transportTrustOf(call.connection.tier),
         vendorStatus: exchange.status,
         vendorRequestId: exchange.requestId,
         redirects: exchange.redirects,
@@ -31,12 +38,12 @@ export function endingOf(call: Permitted, exchange: Exchange, sentAt: number): E
 }
 
 export function unknownEnding(permit: PermitMessage, reason: string, sentAt: number | undefined): Ending {
-  const { readOnly } = permit.decision.tool;
+  const { readOnly, tier } = permit.decision.tool;
   const advice = readOnly ? 'It only reads, so it is safe to call again.' : mayHaveHappened(permit);
   const error = errorBody('outcome_unknown', `The call was sent, but ${reason}. ${advice}`, {
     retryable: readOnly,
   });
-  return { ...endingWithout('unknown', error), sentAt };
+  return { ...endingWithout('unknown', error), trust: transportTrustOf(tier), sentAt };
 }
 
 type Verdict = Pick<Ending, 'outcome' | 'error'> & Success;

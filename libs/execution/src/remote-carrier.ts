@@ -4,7 +4,7 @@ import type { Departure, ErrandReport, FencedCall, Health, MakeCarrier } from '.
 import { healthOf, isDefiniteRefusal, isTransient, mayHaveHappened, unknownEnding } from './ending.js';
 import { quotable, type RemoteResult, remoteResultOf } from './remote-result.js';
 import type { Route } from './request.js';
-import { sendWithRetries } from './tries.js';
+import { falseInOutage, sendWithRetries } from './tries.js';
 
 const INTERNAL_ERROR = -32603;
 
@@ -27,11 +27,19 @@ export const remoteCarrier: MakeCarrier = (route, _receiptId, args) => {
       const { deps, permit, cancelled, onProgress: report } = fenced;
       const onProgress: typeof report =
         report && ((step) => report({ ...step, message: quotable(tool, step.message) }));
-      const asking = { workspace: permit.workspace, agent: sponsorOf(permit), cancelled, onProgress };
+      const mayGoOn = async (): Promise<boolean> =>
+        !cancelled.aborted && (await fenced.mayGoOn().catch(falseInOutage));
+      const asking = {
+        workspace: permit.workspace,
+        agent: sponsorOf(permit),
+        cancelled,
+        onProgress,
+        mayGoOn,
+      };
       const { ending, exchange } = await sendWithRetries({
         ...route,
         ...fenced,
-        mayGoOn: async () => !cancelled.aborted && (await fenced.mayGoOn()),
+        mayGoOn,
         send: (timeoutMs) => deps.mcpClients.ask(linkOf(fenced), request, { ...asking, timeoutMs }),
         endingOf: (asked, sentAt) => endingOf(route, fenced, asked, sentAt),
       });

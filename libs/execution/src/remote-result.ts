@@ -3,7 +3,7 @@ import { isJsonObject, type Json, type JsonObject, RawJson, stringifyJson } from
 import { viewsOf } from '#libs/responses';
 
 /** The gateway speaks under these, so a server may not. */
-const RESERVED_META = /^\s*(counterfoil|io\.modelcontextprotocol)\/(?!ui\b)/i;
+const RESERVED_META = /^\s*(counterfoil\/|io\.modelcontextprotocol\/(?!ui\b))/i;
 
 export type RemoteResult =
   | { kind: 'unfinished' }
@@ -48,7 +48,7 @@ export function remoteResultOf({ response, effect }: Tool, given: JsonObject): R
   };
 }
 
-/** A server's error or progress message, unless it names a field that the tool's answers must not show. */
+/** A server's or worker's error or progress message, unless it names a field that the tool's answers must not show. */
 export function quotable({ response }: Tool, message: string | undefined): string | undefined {
   if (!response || message === undefined) return message;
   return viewsOf(response, { encoding: 'text', body: message }, false).shown().body === message

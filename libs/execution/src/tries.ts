@@ -52,10 +52,11 @@ function weightier(before: Ending | undefined, latest: Ending, { tool }: Route):
 
 async function waited(waitMs: number, { signal, mayGoOn }: Sending): Promise<boolean> {
   await pause(waitMs, signal);
-  try {
-    return !signal.aborted && (await mayGoOn());
-  } catch (error) {
-    if (error instanceof NotReady) return false;
-    throw error;
-  }
+  return !signal.aborted && (await mayGoOn().catch(falseInOutage));
+}
+
+/** Where Redis cannot say yes, the answer is no. */
+export function falseInOutage(error: unknown): false {
+  if (error instanceof NotReady) return false;
+  throw error;
 }

@@ -123,6 +123,40 @@ describe('sessions', () => {
     expect(sent('tools/call')).toHaveLength(2);
   });
 
+  it.each([
+    ['legacy', 400],
+    ['modern', 400],
+    ['modern', 404],
+  ])('does not run a tool again for which a %s server answers %i', async (era, status) => {
+    const { call, remote, sent } = await setUp({ era }, ({ request, response }) => {
+      const error = { code: -32000, message: 'The booking session has expired.' };
+      response.writeHead(status, { 'content-type': 'application/json' });
+      response.end(JSON.stringify({ id: JSON.parse(request.body).id, error }));
+    });
+    expect([(await call()).status, (await call()).status]).toEqual([status, status]);
+    expect(remote.calls).toHaveLength(2);
+    expect(sent('server/discover')).toHaveLength(1);
+  });
+
+  it('begins anew when the server says 400 to a session that it has forgotten', async () => {
+    const { call, remote } = await setUp({});
+    await call();
+    remote.intercept = (_, response, { headers }) =>
+      headers['mcp-session-id'] === 'session-1' && !!response.writeHead(400).end('Bad Request');
+    expect((await call({ n: 2 })).value.structuredContent).toEqual({ n: 2 });
+    expect(remote.calls).toHaveLength(2);
+  });
+
+  it('asks whether it may go on after a handshake, and only then', async () => {
+    const { call, remote } = await setUp({});
+    const withdrawn = { mayGoOn: async () => false };
+    expect((await call({}, withdrawn)).kind).toBe('not_sent');
+    expect((await call({}, withdrawn)).value).toBeDefined();
+    remote.sessions.clear();
+    expect((await call({}, withdrawn)).kind).toBe('not_sent');
+    expect(remote.calls).toHaveLength(1);
+  });
+
   it('keeps the path that a handshake was redirected to', async () => {
     const { call, remote, sent } = await setUp({});
     remote.intercept = (_, response, { url }) =>

@@ -13,11 +13,14 @@ export interface Asking extends Listeners {
   workspace: string;
   agent: string | undefined;
   timeoutMs: number;
+  /** Asked after a wait for a handshake, in which the caller may have lost its right to send. */
+  mayGoOn?: () => Promise<boolean>;
 }
 
 /** One replica's sessions with remote servers: one for each workspace, connection and credential. */
 export class McpClients {
   private readonly sessions = new LRUCache<string, Promise<Session | Posted>>({ max: SESSIONS_MAX });
+  private readonly opened = new WeakSet<Promise<Session | Posted>>();
 
   /**
    * A failed handshake is `not_sent`, however far it got. The request is written a second time only if the
@@ -28,6 +31,7 @@ export class McpClients {
     for (let isLast = false; ; isLast = true) {
       const key = await keyOf(link, asking);
       const opening = this.sessions.get(key) ?? this.open(key, link);
+      const isDelayed = isLast || !this.opened.has(opening);
       const session = await within(leftMs(), opening);
       if (!session || leftMs() <= 1) return unsent('the server took too long to open a session');
       if (session.kind === 'not_sent') return session;
@@ -36,9 +40,11 @@ export class McpClients {
         const isRefused = session.kind === 'answered' && [401, 403].includes(session.status);
         return unsent(refusalOf(session), isRefused ? 'secret_unavailable' : undefined);
       }
+      if (isDelayed && (await asking.mayGoOn?.()) === false)
+        return unsent('the gateway withdrew it while the server was opening a session');
 
       const posted = await ask(link, session, request, leftMs, asking);
-      if (!isStale(session, posted)) return posted;
+      if (!(await isStale(link, session, posted, leftMs))) return posted;
       // Another call may have begun the next one already.
       if (this.sessions.peek(key) === opening) this.sessions.delete(key);
       if (isLast) return posted;
@@ -49,7 +55,7 @@ export class McpClients {
     const opening = openSession(link, countdown(link.connection.timeoutMs));
     this.sessions.set(key, opening);
     const forget = (): void => void this.sessions.delete(key);
-    opening.then(({ kind }) => (kind === 'session' ? undefined : forget()), forget);
+    opening.then(({ kind }) => (kind === 'session' ? this.opened.add(opening) : forget()), forget);
     return opening;
   }
 }

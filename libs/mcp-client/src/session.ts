@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from '#libs/json';
 import { CAPABILITIES, LEGACY_VERSIONS, MODERN_VERSIONS, VERSION } from '#libs/mcp';
 import { encodeHeader } from './headers.js';
-import { type Link, type Post, post, type Posted } from './post.js';
+import { type Link, type Post, post, type Posted, type Reply } from './post.js';
 
 const CLIENT = { name: 'counterfoil', version: '1' };
 const FAREWELL_MS = 2000;
@@ -97,12 +97,19 @@ export async function closeSession(link: Link, session: Session): Promise<void> 
 }
 
 /** Whether the server turned a request away unread, because it no longer knows the session or its version. */
-export function isStale(session: Session, posted: Posted): boolean {
-  if (posted.kind !== 'answered' || posted.value) return false;
-  const { status, error } = posted;
-  if (status === 404) return session.id !== undefined || session.era === 'modern';
-  // Many servers say 400 where they should say 404.
-  return (
-    status === 400 && (!error?.isAddressed || /\bsession\b|initializ|protocol version/i.test(error.message))
-  );
+export async function isStale(
+  link: Link,
+  session: Session,
+  posted: Posted,
+  leftMs: () => number,
+): Promise<boolean> {
+  if (!isTurnedAway(posted)) return false;
+  if (posted.status === 404 && session.id !== undefined) return true;
+  // Many servers say 400 for a lost session, but so may a tool that has run. Only the first refuses a list too.
+  const probe = written(session, { method: 'tools/list', params: {} });
+  return isTurnedAway(await post(link, { ...probe, timeoutMs: leftMs() }));
+}
+
+function isTurnedAway(posted: Posted): posted is Reply {
+  return posted.kind === 'answered' && !posted.value && [400, 404].includes(posted.status);
 }

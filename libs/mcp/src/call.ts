@@ -63,21 +63,21 @@ export function callResultOf(
     'counterfoil/statement': statement,
   };
   if (inputRequired) return { ...inputRequiredResultOf(inputRequired), _meta };
+  // A client that sent a key expects a replay. A model that meant a second call would think that it had made one.
+  const repeat = replayed && idempotencyKey === undefined ? text(NOT_SENT_AGAIN) : undefined;
   const remote = remoteResultIn(result, era);
   if (remote) {
     // The upstream's own words come first, and alone unless they leave the model with nothing to go on.
     const isMute = error && (remote.content.length === 0 || receipt?.outcome === 'unknown');
     return {
       ...remote,
-      content: isMute ? [...remote.content, text(error.message)] : remote.content,
+      content: [...remote.content, ...(isMute ? [text(error.message)] : []), ...(repeat ? [repeat] : [])],
       isError: remote.isError || error !== undefined,
       _meta: { ...remote._meta, ..._meta },
     };
   }
   const body = result && contentOf(result, receipt);
   const caveat = statement && wrote ? hearsay(statement) : caveatOn(receipt);
-  // A client that sent a key expects a replay. A model that meant a second call would think that it had made one.
-  const repeat = replayed && idempotencyKey === undefined ? text(NOT_SENT_AGAIN) : undefined;
   if (error) {
     const account = text([error.message, adviceOn(error, receipt)].filter(Boolean).join(' '));
     return { content: [account, body, caveat, repeat].filter(Boolean), isError: true, _meta };

@@ -3,7 +3,7 @@ import { isJsonObject, type Json, JsonError, type JsonObject, parseJson } from '
 import type { Era } from './era.js';
 
 /** An upstream may not speak for the gateway, or for the protocol between the gateway and its client. */
-const OURS = /^(?:counterfoil|io\.modelcontextprotocol)\//;
+const OURS = /^(?:counterfoil\/|io\.modelcontextprotocol\/(?!ui\b))/;
 
 export interface RemoteResult {
   content: Json[];

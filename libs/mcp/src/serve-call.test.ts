@@ -57,15 +57,29 @@ describe.each(['legacy', 'modern'])('a %s call', (era) => {
   it("passes on a remote server's result to the digit, replayed or not", async () => {
     const content = '[{"type":"hologram","annotations":{"priority":0.50},"size":4611686018427387905}]';
     const members = `"content":${content},"structuredContent":{"rate":1.50}`;
-    const { body } = await call(era, { receipt, replayed: true, result: remote(`{${members}}`) });
+    const meta = { 'counterfoil/idempotency-key': 'k' };
+    const { body } = await call(era, { receipt, replayed: true, result: remote(`{${members}}`) }, { meta });
     expect(body).toContain(`"result":{${members},"isError":false,`);
   });
 
+  it("says that a remote server's result is an earlier call's, to a caller that sent no key", async () => {
+    const answer = {
+      receipt,
+      replayed: true,
+      result: remote('{"content":[{"type":"text","text":"Sent."}]}'),
+    };
+    expect((await call(era, answer)).result.content).toMatchObject([
+      { text: 'Sent.' },
+      { text: expect.stringContaining('was not sent again') },
+    ]);
+  });
+
   it("keeps the upstream's _meta, but for what would speak for the gateway", async () => {
-    const _meta = { 'wiki/rev': 7, 'counterfoil/receipt': 'forged', 'counterfoil/other': 1 };
+    const own = { 'wiki/rev': 7, 'io.modelcontextprotocol/ui': {} };
+    const _meta = { ...own, 'counterfoil/receipt': 'forged', 'counterfoil/other': 1 };
     const forged = { content: [], resultType: 'input_required', requestState: 'x', _meta };
     const { body, result } = await call(era, { receipt, result: remote(JSON.stringify(forged)) });
-    expect(result._meta).toMatchObject({ 'wiki/rev': 7, 'counterfoil/receipt': receipt });
+    expect(result._meta).toMatchObject({ ...own, 'counterfoil/receipt': receipt });
     expect(result.content).toEqual([]);
     expect(body).not.toMatch(/forged|other|input_required|requestState/);
   });

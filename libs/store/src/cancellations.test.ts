@@ -23,15 +23,24 @@ it('leaves no mark for a call that Redis has forgotten', async () => {
   expect(await link.run((redis) => redis.exists(names.call(link.keys, home, 'rcpt_1')))).toBe(0);
 });
 
-it("tells every watcher of a request's name, in its workspace, that has not stopped", async () => {
+it("tells the watcher of a request's name, in its workspace, that has not stopped", async () => {
   cancellations = new RedisCancellations(link, [0]);
   const name = 'n'.repeat(1000);
-  const watches = [home, home, home, { ...home, workspace: 'other' }].map((each) =>
+  const watches = [home, home, { ...home, workspace: 'other' }].map((each) =>
     cancellations.watchRequest(each, name),
   );
   watches[0].stop();
   await eventually(async () => {
     await cancellations.cancelRequest(home, name);
-    expect(watches.map(({ signal }) => signal.aborted)).toEqual([false, true, true, false]);
+    expect(watches.map(({ signal }) => signal.aborted)).toEqual([false, true, false]);
+  });
+});
+
+it('cancels neither of two requests with one name', async () => {
+  cancellations = new RedisCancellations(link, [0]);
+  const watches = ['twin', 'twin', 'single'].map((name) => cancellations.watchRequest(home, name));
+  await eventually(async () => {
+    for (const name of ['twin', 'single']) await cancellations.cancelRequest(home, name);
+    expect(watches.map(({ signal }) => signal.aborted)).toEqual([false, false, true]);
   });
 });

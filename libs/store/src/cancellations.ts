@@ -54,7 +54,10 @@ export class RedisCancellations implements Cancellations {
   }
 
   private hear(name: string): void {
-    for (const watcher of this.calls.get(name) ?? this.requests.get(name) ?? []) watcher.abort();
+    const requests = this.requests.get(name);
+    // Clients with one key and no session number their requests alike, and one must not cancel another's.
+    if (requests && requests.size > 1) return;
+    for (const watcher of this.calls.get(name) ?? requests ?? []) watcher.abort();
   }
 
   // What was announced while the listener was away is lost, but each call keeps its mark.

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
-import { NotReady } from '#libs/contracts';
 import { viewsOf } from '#libs/responses';
 import { Dialogue } from '#libs/trusted-worker';
 import type { ErrandReport, MakeCarrier } from '../carrier.js';
 import type { Route } from '../request.js';
-import { RECORDING_MS } from '../tries.js';
+import { falseInOutage, RECORDING_MS } from '../tries.js';
 import { travel, type Travelled } from './sequence.js';
 import { endingAfter, resultOf } from './verdict.js';
 
@@ -44,11 +43,6 @@ export const trustedWorkerCarrier: MakeCarrier = (route, receiptId, args) => {
     },
   };
 };
-
-function falseInOutage(error: unknown): false {
-  if (error instanceof NotReady) return false;
-  throw error;
-}
 
 function reportOf({ tool }: Route, { end, answer, steps }: Travelled): ErrandReport {
   if (end.kind === 'stopped') return { fault: end.error.message };

@@ -11,6 +11,7 @@ import {
 import { type Json, stringifyJson } from '#libs/json';
 import { viewsOf } from '#libs/responses';
 import { isTransient, mayHaveHappened } from '../ending.js';
+import { quotable } from '../remote-result.js';
 import { isThrottled } from '../retry.js';
 import type { End, Travelled } from './sequence.js';
 
@@ -51,9 +52,11 @@ export function endingAfter(permit: PermitMessage, tool: Tool, travelled: Travel
 
 function failureOf(
   permit: PermitMessage,
-  { readOnly }: Tool,
+  tool: Tool,
   { end, steps, answer }: Travelled & { end: Exclude<End, { kind: 'result' }> },
 ): Pick<Ending, 'outcome' | 'error'> {
+  const { readOnly } = tool;
+  const said = end.kind === 'error' ? quotable(tool, end.message) : undefined;
   const last = steps.at(-1);
   const refusal = last?.outcome === 'succeeded' ? undefined : answer;
   const cause: ErrorBody = {
@@ -61,7 +64,9 @@ function failureOf(
       ? { ...end.error, message: `${end.error.message}.` }
       : errorBody(
           refusal ? 'vendor_error' : 'worker_error',
-          `the worker said ${JSON.stringify(end.message)}.`,
+          said === undefined
+            ? 'the worker gave an error that names a redacted field.'
+            : `the worker said ${JSON.stringify(said)}.`,
         )),
     ...(refusal && { vendorStatus: refusal.status }),
   };

@@ -1,4 +1,4 @@
-import { entryIdOf, IDEMPOTENCY_WINDOW_MS, type OutcomeOf } from '#libs/contracts';
+import { entryIdOf, IDEMPOTENCY_WINDOW_MS, type OutcomeOf, transportTrustOf } from '#libs/contracts';
 import { answerOf, judge, waitBefore } from '#libs/effects';
 import { keptResultOf, timeOf } from '../additions.js';
 import type { RecordingDeps } from '../deps.js';
@@ -81,7 +81,7 @@ async function recordResend(
         workspace,
         receiptId,
         outcome: 'succeeded',
-        trust: watched.connection.tier === 'federated' ? 'untrusted' : 'gateway_observed',
+        trust: transportTrustOf(watched.connection.tier),
         resent: true,
         vendorStatus: answer.status,
         vendorRequestId: answer.requestId,

@@ -1,4 +1,4 @@
-import { entryIdOf, NotReady } from '#libs/contracts';
+import { entryIdOf, NotReady, transportTrustOf } from '#libs/contracts';
 import type { Watch } from '#libs/sql';
 import { timeOf } from '../additions.js';
 import type { RecordingDeps } from '../deps.js';
@@ -47,7 +47,7 @@ export async function closeOrphans(deps: RecordingDeps): Promise<void> {
           kind: 'outcome',
           entryId: entryIdOf(intent.receiptId, 'outcome'),
           outcome: 'unknown',
-          trust: 'gateway_observed',
+          trust: transportTrustOf(intent.tier),
           errorCode: 'outcome_unknown',
           endedAt: timeOf(Date.now()),
         },
