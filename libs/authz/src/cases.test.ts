@@ -29,6 +29,19 @@ const verdictOf = (snapshot, scope, changes, approved) =>
 const onlyIf = (condition) =>
   `@id("own") ${FORBID_REFUND} when { context has case } unless { ${condition} };`;
 
+describe("a service account with an agent's name", () => {
+  it("is judged as any worker is, if the name is its opener's", () => {
+    const snapshot = snapshotOf(PERMIT_ALL, onlyIf('context.case.scope.x == 5'));
+    const kindFor = (scope) => verdictOf(snapshot, scope, { agent: 'support' }).kind;
+    expect([kindFor('{"x": 5}'), kindFor('{"x": 6}')]).toEqual(['allow', 'deny']);
+  });
+
+  it('has none of the permits of that agent that its opener lacks', () => {
+    const snapshot = snapshotOf(`permit (principal == Agent::"${reporter.name}", action, resource);`);
+    expect(verdictOf(snapshot, '{}', { agent: reporter.name }).kind).toBe('deny');
+  });
+});
+
 describe('a scope that declares nothing', () => {
   it.each([
     ['context.args.body.reason == context.case.scope.x', '"late"', '"early"'],

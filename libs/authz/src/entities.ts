@@ -54,7 +54,8 @@ export function attributesOf({ connections }: World, tool: Tool): ToolAttributes
 
 export function principalOf({ name, groups, opener }: Agent): Entity {
   const parents = groups.map((id) => ({ type: 'Group', id }));
-  if (opener) parents.push({ type: 'Agent', id: opener.name });
+  // A service account may have its opener's name, and Cedar refuses an entity that is its own parent.
+  if (opener && opener.name !== name) parents.push({ type: 'Agent', id: opener.name });
   return { uid: { type: 'Agent', id: name }, attrs: { name }, parents };
 }
 

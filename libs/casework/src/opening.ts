@@ -1,15 +1,17 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { allows, grantsOfGroups, openCase, spawn } from '#libs/cases';
 import {
   type CaseDefinition,
   type CaseRecord,
   type CaseRequest,
+  type Home,
   IDEMPOTENCY_KEY_LENGTH_MAX,
   type KeyRecord,
   type Opener,
   Refusal,
 } from '#libs/contracts';
 import { parseJson, stableJson } from '#libs/json';
+import { agentOf } from '#libs/route';
 import { groupsOf, type Terms } from './definitions.js';
 import { bodyOf, OpenBody, SpawnBody } from './input.js';
 import { sit } from './turns.js';
@@ -30,9 +32,24 @@ function definitionFor(terms: Terms, opener: Opener, name: string): CaseDefiniti
   throw new Refusal('forbidden', `${fault}: none of its groups has "write" or "admin" in the authorization.`);
 }
 
-async function mustHaveRoom(deps: CaseworkDeps, workspace: string): Promise<void> {
-  if ((await deps.countOpen(workspace)) >= OPEN_CASES_MAX)
+/** An opener's cases have a count of their own, so that opening one takes no call from its workers. */
+async function mustHaveRoom(
+  deps: CaseworkDeps,
+  home: Home,
+  terms: Terms,
+  { agent = '' }: Opener,
+  requestKey: string = randomUUID(),
+): Promise<void> {
+  if ((await deps.countOpen(home.workspace)) >= OPEN_CASES_MAX)
     throw new Refusal('limit_exceeded', `This workspace has ${OPEN_CASES_MAX} open cases. Close some first.`);
+  const perMinute = agentOf(terms, agent)?.requestsPerMinute;
+  const retryAfterMs = perMinute ? await deps.rights.takeOpening(home, agent, requestKey, perMinute) : 0;
+  if (retryAfterMs > 0) {
+    const advice = `Wait ${Math.ceil(retryAfterMs / 1000)} s and ask again.`;
+    throw new Refusal('rate_limited', `Agent ${agent} has opened too many cases this minute. ${advice}`, {
+      retryAfterMs,
+    });
+  }
 }
 
 function requestKeyOf({ caller, idempotencyKey: key }: CaseRequest): string | undefined {
@@ -53,7 +70,7 @@ export async function open(deps: CaseworkDeps, request: CaseRequest): Promise<Ca
   const [opener, requestKey] = [openerOf(caller), requestKeyOf(request)];
   const terms = await deps.definitions.current(workspace);
   const definition = definitionFor(terms, opener, name);
-  await mustHaveRoom(deps, workspace);
+  await mustHaveRoom(deps, caller, terms, opener, requestKey);
   const starter = await starterOf(deps, request);
   const facts = { workspace, env: terms.env, snapshotVersion: terms.version, opener, ancestors: [] };
   const turn = openCase(actorOf(caller), { ...facts, definition, scope, context, now: deps.now() });
@@ -82,7 +99,7 @@ export async function openSubCase(visit: Visit): Promise<CaseRecord> {
     opener,
     context,
   };
-  await mustHaveRoom(deps, caller.workspace);
+  await mustHaveRoom(deps, caller, terms, opener);
   const [topId] = found.record.ancestors;
   const top = topId === undefined ? found : await findCase(deps, caller.workspace, topId);
   const { result } = await sit(

@@ -1,4 +1,4 @@
-import { Queue, Worker } from 'bullmq';
+import { DelayedError, type Job, Queue, Worker } from 'bullmq';
 import type { z } from 'zod';
 import { within } from '#libs/async';
 import {
@@ -13,6 +13,8 @@ import type { RedisLink } from '#libs/redis';
 
 const ADD_TIMEOUT_MS = 5000;
 const CLOSE_TIMEOUT_MS = 2000;
+const PUT_OFF_MS = 500;
+const PUT_OFF_MS_MAX = 30_000;
 
 // The link reports an outage of Redis; unheard, the event would end the process.
 const ignore = (): void => undefined;
@@ -82,6 +84,8 @@ interface WorkersOptions<T> {
   partitions: number[];
   schema: z.ZodType<T>;
   concurrency: number;
+  /** How many jobs of one owner may be in hand. The rest are put off, and lose none of their attempts. */
+  share?: { ownerOf: (job: T) => string; max: number };
   /** A job whose worker has been silent for this long runs again. */
   leaseMs: number;
   handle: JobHandler<T>;
@@ -91,22 +95,18 @@ interface WorkersOptions<T> {
 export class JobWorkers<T> {
   private readonly stopping = new AbortController();
   private readonly workers: Worker[];
+  private readonly inHand = new Map<string, number>();
 
-  constructor({ link, log, name, partitions, schema, concurrency, leaseMs, handle }: WorkersOptions<T>) {
-    const { signal } = this.stopping;
+  constructor(private readonly options: WorkersOptions<T>) {
+    const { link, log, name, partitions, concurrency, leaseMs } = options;
     this.workers = partitions.map((partition) =>
-      new Worker(
-        name,
-        ({ data, attemptsMade, opts }) =>
-          handle(schema.parse(data), { partition, signal, isLast: attemptsMade + 1 >= (opts.attempts ?? 1) }),
-        {
-          ...optionsOf(link, partition),
-          concurrency,
-          lockDuration: leaseMs,
-          stalledInterval: leaseMs,
-          maxStalledCount: 5,
-        },
-      )
+      new Worker(name, (job, token) => this.run(partition, job, token), {
+        ...optionsOf(link, partition),
+        concurrency,
+        lockDuration: leaseMs,
+        stalledInterval: leaseMs,
+        maxStalledCount: 5,
+      })
         .on('error', ignore)
         .on('failed', (job, error) =>
           log.warn({ queue: name, job: job?.id, cause: error.message }, 'a job failed'),
@@ -117,5 +117,27 @@ export class JobWorkers<T> {
   async close(): Promise<void> {
     this.stopping.abort();
     await within(CLOSE_TIMEOUT_MS, Promise.all(this.workers.map((worker) => worker.close())));
+  }
+
+  private async run(partition: number, job: Job, token?: string): Promise<void> {
+    const { schema, share, handle } = this.options;
+    const data = schema.parse(job.data);
+    const owner = share?.ownerOf(data) ?? '';
+    const held = this.inHand.get(owner) ?? 0;
+    if (share && held >= share.max) {
+      // Longer each time, so that a long backlog does not keep Redis busy.
+      const waitMs = Math.min(PUT_OFF_MS * job.attemptsStarted, PUT_OFF_MS_MAX);
+      await job.moveToDelayed(Date.now() + Math.round((waitMs * (1 + Math.random())) / 2), token);
+      throw new DelayedError();
+    }
+    this.inHand.set(owner, held + 1);
+    try {
+      const isLast = job.attemptsMade + 1 >= (job.opts.attempts ?? 1);
+      await handle(data, { partition, signal: this.stopping.signal, isLast });
+    } finally {
+      const left = (this.inHand.get(owner) ?? 1) - 1;
+      if (left > 0) this.inHand.set(owner, left);
+      else this.inHand.delete(owner);
+    }
   }
 }

@@ -3,6 +3,7 @@ import { type RedisLink, Script } from '#libs/redis';
 import { RedisBudgets } from './budgets.js';
 import { NOW } from './lua.js';
 import { names } from './names.js';
+import { TAKE_RATE } from './ring-scripts.js';
 import { RedisWorkerTokens } from './worker-tokens.js';
 
 const LAST_AS_LONG_AS_THE_LONGEST = `
@@ -75,6 +76,11 @@ export class RedisCaseRights {
     const members = await this.link.eval<string[] | null>(HELD, keys, [now]);
     if (!Array.isArray(members)) throw new NotReady('Redis is being refilled');
     return [...new Set(members.map((member) => member.split(' ')[0] as CaseGrant))];
+  }
+
+  /** Counts a case that `agent` opens, once for each `id`. Gives 0, or the milliseconds until there is room. */
+  takeOpening(home: Home, agent: string, id: string, perMinute: number): Promise<number> {
+    return this.link.eval(TAKE_RATE, [this.link.keys.workspace(home, `case-rate:${agent}`)], [id, perMinute]);
   }
 
   async isRevoked(home: Home, runId: string): Promise<boolean> {

@@ -78,9 +78,17 @@ it.each([
   [worker('{ module: ../../x }'), /:6:23: .*with no path/],
   [worker('{ module: m, url: "https://a.example" }'), /:6:26: .*cannot go with "module"/],
   [worker('{ url: "ftp://a.example" }'), /:6:20: .*expected an http/],
-  [worker('{ url: "https://a.example", serviceAccount: uw }'), /:6:57: .*an agent's name/],
+  [worker('{ url: "https://a.example", serviceAccount: worker-case_1 }'), /:6:57: .*ephemeral workers/],
 ])('names the line and cause of mistake %#', (text, expected) => {
   expect(compile(text).problems.map(formatProblem)).toEqual([expect.stringMatching(expected)]);
+});
+
+it('takes a service account that is also declared as an agent, with a warning', () => {
+  const { problems, warnings } = compile(worker('{ url: "https://a.example", serviceAccount: uw }'));
+  expect(problems).toEqual([]);
+  expect(warnings.map(formatProblem)).toContainEqual(
+    expect.stringMatching(/:6:57: .*an agent has this name/),
+  );
 });
 
 it('refuses a name that two files have, and warns of a group that nobody is in', () => {

@@ -117,9 +117,14 @@ function workerOf(
   }
   if (url === undefined) place.problem('give "url" or "module"');
   const serviceAccount = written.serviceAccount?.replace(/^agent:/, '');
-  // Receipts, rates and policies know both by name alone.
-  if (serviceAccount && (agentOf(around, serviceAccount) ?? serviceAccount.startsWith('worker-case_')))
-    place.at('serviceAccount').problem("this is an agent's name; a service account needs one of its own");
+  if (serviceAccount?.startsWith('worker-case_'))
+    place.at('serviceAccount').problem('names that begin "worker-case_" are those of ephemeral workers');
+  else if (serviceAccount && agentOf(around, serviceAccount))
+    place
+      .at('serviceAccount')
+      .warn(
+        'an agent has this name too: the worker gets none of its groups or tools, and a policy that names one names both',
+      );
   return {
     url: url === undefined ? '' : webhookUrlOf(place.at('url'), url, allowPrivate),
     allowPrivate,

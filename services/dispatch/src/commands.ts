@@ -4,7 +4,9 @@ import { JobQueues, JobWorkers } from '#libs/jobs';
 import type { ServiceContext } from '#libs/runtime';
 import { RedisCaseRights } from '#libs/store';
 
-const COMMANDS_IN_HAND_MAX = 128;
+const COMMANDS_IN_HAND_MAX = 256;
+// So that one workspace's silent worker does not hold up the COMMANDs of all.
+const COMMANDS_OF_WORKSPACE_MAX = 64;
 
 /** Starts delivering COMMANDs to the workers of cases. */
 export function deliverCommands(
@@ -21,6 +23,7 @@ export function deliverCommands(
     name: 'commands',
     schema: CommandJob,
     concurrency: COMMANDS_IN_HAND_MAX,
+    share: { ownerOf: ({ workspace }) => workspace, max: COMMANDS_OF_WORKSPACE_MAX },
     leaseMs: settings.COUNTERFOIL_LEASE_MS,
     handle: (job, attempt) => deliverCommand(deps, job, attempt),
   });

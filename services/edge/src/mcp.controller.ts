@@ -1,6 +1,6 @@
 import { All, Controller, Inject, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { ToolReply } from '#libs/contracts';
+import { payerOf, type ToolReply } from '#libs/contracts';
 import { callWithElicitation } from '#libs/inquiry';
 import { type McpBackend, serveMcp } from '#libs/mcp';
 import { toolOf } from '#libs/route';
@@ -47,7 +47,8 @@ function backendFor(deps: EdgeDeps, request: FastifyRequest, reply: FastifyReply
     watchRequest: (name) => cancellations.watchRequest(key, `${key.id} ${name}`),
     hangUp: () => visit.hangUp(),
     takeSeat() {
-      const seat = deps.seats.take(key.id);
+      // A token for each case must not bring a share of the seats with it.
+      const seat = deps.seats.take(payerOf({ ...key, keyId: key.id }).keyId);
       visit.isListening = true;
       return seat;
     },
