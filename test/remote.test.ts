@@ -155,6 +155,8 @@ describe('a call to a remote server', () => {
     ['a stream with no reply', ({ send, response }) => [send('{"result":'), response.end()], 'unknown'],
     ['a 502', ({ response }) => response.writeHead(502).end(), 'unknown'],
     ['an internal error', refusing(-32603), 'unknown'],
+    ["a proxy's lost connection", refusing(-32000), 'unknown'],
+    ["a proxy's timeout", refusing(-32001), 'unknown'],
     ['refused parameters', refusing(-32602), 'failed'],
     ['a request for input', () => ({ resultType: 'input_required', requestState: 'x' }), 'failed'],
   ])('is sent once, and ends after %s as it should', async (_, run, outcome) => {

@@ -31,6 +31,9 @@ function report(what: string, times: number[]): void {
   console.log(`${what}, ${times.length} times: p50 ${at(0.5)} ms, p99 ${at(0.99)} ms, slowest ${at(1)} ms`);
 }
 
+// What compiling left behind is freed only after a turn of the event loop.
+bytesHeld();
+await sleep(100);
 const before = bytesHeld();
 const delays = monitorEventLoopDelay({ resolution: 1 });
 delays.enable();

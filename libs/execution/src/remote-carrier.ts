@@ -6,7 +6,8 @@ import { quotable, type RemoteResult, remoteResultOf } from './remote-result.js'
 import type { Route } from './request.js';
 import { falseInOutage, sendWithRetries } from './tries.js';
 
-const INTERNAL_ERROR = -32603;
+/** An internal error, and the official SDKs' codes for a closed connection and a timeout, which a proxy passes on. */
+const INCONCLUSIVE_CODES = new Set<unknown>([-32603, -32000, -32001]);
 
 /** One `tools/call` to a remote MCP server. */
 export const remoteCarrier: MakeCarrier = (route, _receiptId, args) => {
@@ -70,7 +71,7 @@ function endingOf({ tool }: Route, { permit, cancelled }: FencedCall, asked: Pos
   const quoted = error && { ...error, message: quotable(tool, error.message) ?? '' };
   const said = `The call failed: ${refusalOf({ ...asked, error: quoted }).replace(/\.$/, '')}.`;
   const mayHaveRun =
-    status < 300 ? !error?.isAddressed || error.code === INTERNAL_ERROR : !isDefiniteRefusal(status);
+    status < 300 ? !error?.isAddressed || INCONCLUSIVE_CODES.has(error.code) : !isDefiniteRefusal(status);
   if (mayHaveRun && !tool.readOnly)
     return {
       ...told,
