@@ -2,6 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { NOT_SENT } from '#libs/bridge';
 import { MCP_RESULT } from '#libs/contracts';
 import { eventually, Gateway, Issuer, runCli, startRemote, Vendor } from '#libs/testkit';
 import { CLIENT_SECRET, clientAt } from './support/oauth.js';
@@ -157,6 +158,7 @@ describe('a call to a remote server', () => {
     ['an internal error', refusing(-32603), 'unknown'],
     ["a proxy's lost connection", refusing(-32000), 'unknown'],
     ["a proxy's timeout", refusing(-32001), 'unknown'],
+    ["a bridge's word that nothing was done", refusing(NOT_SENT), 'failed'],
     ['refused parameters', refusing(-32602), 'failed'],
     ['a request for input', () => ({ resultType: 'input_required', requestState: 'x' }), 'failed'],
   ])('is sent once, and ends after %s as it should', async (_, run, outcome) => {

@@ -11,6 +11,8 @@ const REQUEST_MS_MAX = 10 * 60_000;
 const STOP_MS = 1000;
 /** The code that tells a client that the work may have been done. */
 const INTERNAL_ERROR = -32603;
+/** Nothing was done. Not -32000, which the official SDKs give for a connection that closed midway. */
+export const NOT_SENT = -31000;
 
 export interface Program {
   command: string[];
@@ -81,7 +83,7 @@ export class Child {
   }
 
   request(method: string, params: JsonObject, waiter: Waiter = {}): Promise<Response> {
-    if (this.hasEnded) return Promise.resolve(failure(-32000, 'The server has ended.'));
+    if (this.hasEnded) return Promise.resolve(failure(NOT_SENT, 'The server has ended.'));
     const id = ++this.lastId;
     return new Promise((resolve) => {
       const settle = (response: Response): void => {

@@ -2,15 +2,13 @@ import { pause, within } from '#libs/async';
 import { messageOf } from '#libs/contracts';
 import { isJsonObject, type JsonObject } from '#libs/json';
 import { CAPABILITIES, LEGACY_VERSIONS, MODERN_VERSIONS, VERSION } from '#libs/mcp';
-import { Child, failure, type Program, type Response, type Waiter } from './child.js';
+import { Child, failure, NOT_SENT, type Program, type Response, type Waiter } from './child.js';
 
 /** `npx` may have to fetch the server first. */
 const GREETING_MS_MAX = 120_000;
 const RESTART_MS_MIN = 100;
 const RESTART_MS_MAX = 10_000;
 const WAIT_FOR_RESTART_MS = 10_000;
-/** Unlike an internal error, it tells a client that nothing was done. */
-const NOT_SENT = -32000;
 
 interface Greeted {
   child: Child;
