@@ -54,16 +54,10 @@ beforeAll(async () => {
     await gateway.admin('PUT', `/secrets/${name}`, { value });
   [link, lead] = await Promise.all([testLink({ prefix: gateway.prefix }), keyOf('lead')]);
 }, 120_000);
-afterAll(() =>
-  Promise.all([
-    gateway?.stop(),
-    link?.close(),
-    issuer.stop(),
-    vendor.stop(),
-    provider.stop(),
-    worker.server.stop(),
-  ]),
-);
+afterAll(async () => {
+  await link?.close();
+  await Promise.all([gateway, issuer, vendor, provider, worker.server].map((each) => each?.stop()));
+});
 beforeEach(() => vendor.reset());
 
 describe("a worker's token", () => {
@@ -328,10 +322,8 @@ describe('the command line', () => {
   let opened, refunder;
 
   beforeAll(async () => {
-    await applyTo(
-      gateway,
-      filesWith(undefined, ({ agents }) => (agents.support.models = ['*'])),
-    );
+    const withModels = filesWith(undefined, ({ agents }) => (agents.support.models = ['*']));
+    await applyTo(gateway, withModels);
     opened = await open(await keyOf('support'));
     await (await opened.start('capped')).priced();
     refunder = await opened.start('refund');
@@ -373,33 +365,12 @@ describe('the command line', () => {
   it("replays and explains a worker's call under its case", async () => {
     const draft = await scratchFolder();
     await writeFiles(draft, filesWith(OWN_ORDER.replace('!=', '==')));
-    const replayed = await cli(
-      'policy',
-      'replay',
-      draft,
-      '--case',
-      opened.id,
-      '-C',
-      gateway.folder,
-      '--json',
-    );
-    const explain = (...more) =>
-      cli(
-        'policy',
-        'explain',
-        draft,
-        '--agent',
-        'lead',
-        '--tool',
-        'shop.createRefund',
-        '--arguments',
-        '{"body": {"amount": 1, "reference": 17}}',
-        ...more,
-      );
-    const [explained, misspelt] = [
-      await explain('--case', 'order.refund', '--scope', '{"order": 17}'),
-      await explain('--case', 'order.refnud'),
-    ];
+    const policy = (command, ...flags) => cli('policy', command, draft, ...flags);
+    const replayed = await policy('replay', '--case', opened.id, '-C', gateway.folder, '--json');
+    const refund = ['--tool', 'shop.createRefund', '--arguments', '{"body": {"amount": 1, "reference": 17}}'];
+    const explain = (...more) => policy('explain', '--agent', 'lead', ...refund, ...more);
+    const explained = await explain('--case', 'order.refund', '--scope', '{"order": 17}');
+    const misspelt = await explain('--case', 'order.refnud');
     await rm(draft, { recursive: true });
     const { calls, unchanged } = JSON.parse(replayed.stdout);
     expect([unchanged, ...calls.map(({ was, wouldBe }) => `${was.decision} ${wouldBe.decision}`)]).toEqual([

@@ -8,7 +8,7 @@ import { ToolError } from '#libs/trusted-worker-sdk';
 import { readSources } from '#libs/workspace';
 import { GITHUB_TOKEN, MockGitHub } from './support/github.js';
 import { SHOP_TOKEN } from './support/shop.js';
-import { PUBLIC_KEY, startWorker, WORKER_KEY } from './support/trusted-worker.js';
+import { PUBLIC_KEY, shopSections, startWorker, WORKER_KEY } from './support/trusted-worker.js';
 
 const EXAMPLE = 'examples/github-worker';
 let vendor, elsewhere, hub, github, worker, example, exampleUrl, gateway, key, sequence;
@@ -36,45 +36,6 @@ function vendorAnswers(path, respond) {
     request.url === `/v1${path}` ? respond(response) : Vendor.echo(request, response);
 }
 
-const shop = () => `  shop:
-    target: worker
-    base_url: ${vendor.url}/v1
-    hosts: ['${elsewhere.url}']
-    methods: [GET, POST]
-    read_posts: [/search]
-    show_headers: [X-Echo]
-    auth: { scheme: bearer, secret: SHOP_TOKEN }
-    allow_private: true
-    worker: { url: '${worker.url}', signing_key: WORKER_KEY, allow_private: true }
-    reviewer: platform-lead
-    tools:
-      read: { description: Reads., read_only: true, input: {}, response: { redact: [card] } }
-      write: { description: Writes., input: { properties: { note: { type: string } } } }
-      pay: { description: Pays., input: { required: [amount], properties: { amount: { type: integer } } } }
-      once:
-        description: Runs once for an order.
-        input: { required: [order], properties: { order: { type: string } } }
-        dedupe: { by: args.order }
-  guarded:
-    target: worker
-    base_url: ${vendor.url}
-    methods: [GET]
-    allow_private: true
-    worker: { url: '${worker.url}', signing_key: WORKER_KEY }
-    reviewer: platform-lead
-    tools: { read: { description: Reads., read_only: true, input: {} } }
-  hasty:
-    target: worker
-    base_url: ${vendor.url}
-    methods: [GET]
-    timeout: 300ms
-    worker: { url: '${worker.url}', signing_key: WORKER_KEY, allow_private: true }
-    reviewer: platform-lead
-    tools: { read: { description: Reads., read_only: true, input: {} } }
-limits:
-  - { tool: shop.pay, sum: args.amount, max: 100, window: month, per: workspace }
-agents:`;
-
 beforeAll(async () => {
   [vendor, elsewhere, hub] = await Promise.all([Vendor.start(), Vendor.start(), Vendor.start()]);
   const run = (_, to) => sequence(to);
@@ -91,7 +52,7 @@ beforeAll(async () => {
   files['workspace.yaml'] = files['workspace.yaml']
     .replace('https://api.github.com', `${hub.url}\n    allow_private: true`)
     .replace('http://127.0.0.1:9100', exampleUrl)
-    .replace('agents:', shop())
+    .replace('agents:', shopSections({ vendor, elsewhere, worker }))
     .replace("['github.*']", "['*']");
   files['policies/rest.cedar'] = 'permit (principal, action in Action::"call_tool", resource);';
   const secrets = { SHOP_TOKEN, GITHUB_TOKEN, WORKER_KEY, GITHUB_WORKER_KEY: WORKER_KEY };

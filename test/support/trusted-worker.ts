@@ -28,3 +28,43 @@ export async function startWorker(connection: string, tools) {
   };
   return worker;
 }
+
+/** Three connections to one worker, and a limit. It takes the place of `agents:` in a workspace. */
+export const shopSections = ({ vendor, elsewhere, worker }) => `  shop:
+    target: worker
+    base_url: ${vendor.url}/v1
+    hosts: ['${elsewhere.url}']
+    methods: [GET, POST]
+    read_posts: [/search]
+    show_headers: [X-Echo]
+    auth: { scheme: bearer, secret: SHOP_TOKEN }
+    allow_private: true
+    worker: { url: '${worker.url}', signing_key: WORKER_KEY, allow_private: true }
+    reviewer: platform-lead
+    tools:
+      read: { description: Reads., read_only: true, input: {}, response: { redact: [card] } }
+      write: { description: Writes., input: { properties: { note: { type: string } } } }
+      pay: { description: Pays., input: { required: [amount], properties: { amount: { type: integer } } } }
+      once:
+        description: Runs once for an order.
+        input: { required: [order], properties: { order: { type: string } } }
+        dedupe: { by: args.order }
+  guarded:
+    target: worker
+    base_url: ${vendor.url}
+    methods: [GET]
+    allow_private: true
+    worker: { url: '${worker.url}', signing_key: WORKER_KEY }
+    reviewer: platform-lead
+    tools: { read: { description: Reads., read_only: true, input: {} } }
+  hasty:
+    target: worker
+    base_url: ${vendor.url}
+    methods: [GET]
+    timeout: 300ms
+    worker: { url: '${worker.url}', signing_key: WORKER_KEY, allow_private: true }
+    reviewer: platform-lead
+    tools: { read: { description: Reads., read_only: true, input: {} } }
+limits:
+  - { tool: shop.pay, sum: args.amount, max: 100, window: month, per: workspace }
+agents:`;
