@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Refusal, Trust } from '#libs/contracts';
+import { checked, Refusal, Trust } from '#libs/contracts';
 import { JsonError, parseJson } from '#libs/json';
 import { QueryText, ResultLimit } from './query.js';
 
@@ -17,12 +17,7 @@ export type RouteRequest = z.infer<typeof RouteRequest>;
 /** Reads the body of `POST /v1/route`. */
 export function routeRequestOf(body: string): RouteRequest {
   try {
-    const { data, error } = RouteRequest.safeParse(parseJson(body));
-    if (data) return data;
-    const causes = error.issues.map(({ path, message }) =>
-      [...path, message.slice(0, 200).toWellFormed()].join(': '),
-    );
-    throw new Refusal('invalid_request', `Correct the request: ${causes.join('; ')}.`);
+    return checked(RouteRequest, parseJson(body));
   } catch (error) {
     if (!(error instanceof JsonError)) throw error;
     throw new Refusal('invalid_request', `The body cannot be read as JSON: ${error.message}.`);

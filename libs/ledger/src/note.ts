@@ -1,18 +1,10 @@
-import {
-  createHash,
-  createPrivateKey,
-  createPublicKey,
-  type KeyObject,
-  randomBytes,
-  sign,
-  verify,
-} from 'node:crypto';
+import { createHash, createPublicKey, type KeyObject, randomBytes, sign, verify } from 'node:crypto';
+import { ed25519KeyOf } from '#libs/contracts';
 
 // C2SP signed notes, with Ed25519. A key's name is the log's origin.
 
 const ED25519 = Buffer.of(1);
 const KEY_ID_BYTES = 4;
-const PKCS8_BEFORE_SEED = Buffer.from('302e020100300506032b657004220420', 'hex');
 const SPKI_BEFORE_KEY = Buffer.from('302a300506032b6570032100', 'hex');
 const SIGNATURES_MAX = 100;
 
@@ -26,8 +18,7 @@ export class Signer {
   readonly #typedPublicKey: Buffer;
 
   constructor(signingKey: string) {
-    const key = Buffer.concat([PKCS8_BEFORE_SEED, Buffer.from(signingKey, 'base64')]);
-    this.#privateKey = createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+    this.#privateKey = ed25519KeyOf(Buffer.from(signingKey, 'base64'));
     const publicKey = createPublicKey(this.#privateKey).export({ format: 'der', type: 'spki' }).subarray(-32);
     this.#typedPublicKey = Buffer.concat([ED25519, publicKey]);
   }

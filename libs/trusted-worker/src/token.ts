@@ -1,10 +1,9 @@
-import { createPrivateKey, createPublicKey, type KeyObject, randomBytes } from 'node:crypto';
+import { createPublicKey, type KeyObject, randomBytes } from 'node:crypto';
 import { SignJWT } from 'jose/jwt/sign';
+import { ed25519KeyOf } from '#libs/contracts';
 import { audienceOf, digestOf, PUBLIC_KEY_PREFIX, TOKEN } from '#libs/trusted-worker-sdk';
 
 const SIGNING_KEY_PREFIX = 'cf_wsec_';
-/** What comes before the seed of an Ed25519 key in PKCS #8. */
-const PKCS8_HEAD = Buffer.from('302e020100300506032b657004220420', 'hex');
 
 export const NOT_A_SIGNING_KEY = 'is not a key from "counterfoil connectors worker-key"';
 
@@ -15,9 +14,7 @@ export function generateSigningKey(): string {
 /** Undefined for any other text, so that neither a password nor a vendor's secret can serve as one. */
 export function signingKeyOf(secret: string): KeyObject | undefined {
   const seed = new RegExp(`^${SIGNING_KEY_PREFIX}([\\w-]{43})$`).exec(secret.trim())?.[1];
-  if (!seed) return undefined;
-  const key = Buffer.concat([PKCS8_HEAD, Buffer.from(seed, 'base64url')]);
-  return createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+  return seed ? ed25519KeyOf(Buffer.from(seed, 'base64url')) : undefined;
 }
 
 /** All that a worker is given. It checks tokens, and can make none. */

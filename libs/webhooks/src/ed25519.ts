@@ -1,12 +1,10 @@
-import { createPrivateKey, createPublicKey, hkdfSync, type KeyObject, sign } from 'node:crypto';
+import { createPublicKey, hkdfSync, type KeyObject, sign } from 'node:crypto';
+import { ed25519KeyOf } from '#libs/contracts';
 
 // Standard Webhooks' asymmetric scheme, `v1a`: a receiver needs no secret.
 
-const PKCS8_HEAD = Buffer.from('302e020100300506032b657004220420', 'hex');
-
 function privateKeyOf(seed: string): KeyObject {
-  const key = Buffer.concat([PKCS8_HEAD, Buffer.from(seed, 'base64')]);
-  return createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+  return ed25519KeyOf(Buffer.from(seed, 'base64'));
 }
 
 /** The seed of the key that signs a workspace's COMMANDs. It is derived, so nothing is set up or stored. */
