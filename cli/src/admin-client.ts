@@ -20,11 +20,16 @@ export class AdminRefusal extends Failure {
 
 /** Control's admin API. A path is a list of segments under `/admin/v1/workspaces`. */
 export class AdminClient {
+  readonly token: string;
+
+  /** During a rotation `tokens` has several, with spaces between. The first is sent. */
   constructor(
     readonly url: string,
-    readonly token: string,
+    tokens: string,
     private readonly base: string[] = [],
-  ) {}
+  ) {
+    this.token = tokens.replace(/(?<=\S) .*/, '');
+  }
 
   /** The same API, with paths that begin inside one workspace. */
   within(workspace: string): AdminClient {

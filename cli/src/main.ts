@@ -7,6 +7,7 @@ import * as bridge from './commands/bridge.js';
 import * as cases from './commands/cases.js';
 import * as connectors from './commands/connectors.js';
 import * as demo from './commands/demo.js';
+import * as demoVendor from './commands/demo-vendor.js';
 import * as init from './commands/init.js';
 import * as keys from './commands/keys.js';
 import * as login from './commands/login.js';
@@ -42,6 +43,7 @@ const COMMANDS = [
   cases,
   receipts,
   usage,
+  demoVendor,
 ];
 
 function createProgram(): Command {

@@ -1,4 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { createReadStream } from 'node:fs';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { SecretName } from '#libs/contracts';
 import { SECRET_LENGTH_MAX } from '#libs/vault';
@@ -18,7 +21,32 @@ export function checkSecretName(name: string): void {
 
 /** A secret never comes from an argument, which other users and the shell's history could see. */
 export async function readSecret(name: string, { fromEnv }: { fromEnv?: boolean }): Promise<string> {
-  const value = fromEnv ? variable(name) : await (process.stdin.isTTY ? prompted(name) : piped());
+  const value = fromEnv
+    ? variable(name)
+    : await (process.stdin.isTTY ? prompted(name) : textOf(process.stdin));
+  return checked(name, value);
+}
+
+/** The secrets in a folder that has a file for each, as a mounted Kubernetes Secret does. */
+export async function readSecretsIn(folder: string): Promise<Record<string, string>> {
+  const secrets = new Map<string, string>();
+  for (const name of (await readdir(folder)).filter((each) => !each.startsWith('.')).sort()) {
+    const path = join(folder, name);
+    try {
+      if (!SecretName.safeParse(name).success || !(await stat(path)).isFile())
+        throw new Failure(
+          'It must be a file that is named after its secret, such as SHOP_TOKEN.',
+          EXIT.invalid,
+        );
+      secrets.set(name, checked(name, await textOf(createReadStream(path))));
+    } catch (error) {
+      throw error instanceof Failure ? new Failure(`${path}: ${error.message}`, error.exitCode) : error;
+    }
+  }
+  return Object.fromEntries(secrets);
+}
+
+function checked(name: string, value: string): string {
   if (value === '') throw new Failure(`No value was given for ${name}.`, EXIT.invalid);
   if (value.length > SECRET_LENGTH_MAX) throw tooLong();
   return value;
@@ -29,9 +57,9 @@ function variable(name: string): string {
   return process.env[name] ?? '';
 }
 
-async function piped(): Promise<string> {
+async function textOf(input: AsyncIterable<unknown>): Promise<string> {
   let bytes = Buffer.alloc(0);
-  for await (const chunk of process.stdin) {
+  for await (const chunk of input) {
     bytes = Buffer.concat([bytes, chunk as Buffer]);
     if (bytes.length > INPUT_BYTES_MAX) throw tooLong();
   }

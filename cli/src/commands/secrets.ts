@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Rewrapped, SecretView } from '#libs/admin';
 import type { AdminClient } from '../admin-client.js';
 import { EXIT } from '../exit.js';
@@ -32,6 +32,20 @@ export function register(program: Command): void {
     .description('print a new age key pair for the vault')
     .option('--json', 'print {identity, recipient}')
     .action(keygen);
+  secrets
+    .command('generate')
+    .description("write a deployment's own keys and passwords to a folder, keeping any that are there")
+    .argument('<dir>', 'the folder')
+    .addOption(
+      new Option('--for <target>', 'what will read them')
+        .choices(['kubernetes', 'compose'])
+        .makeOptionMandatory(),
+    )
+    .option(
+      '--with-stores',
+      'for Kubernetes, passwords for the Redis and PostgreSQL of k8s/components/stores too',
+    )
+    .action(generate);
   withWorkspace(
     secrets
       .command('rewrap')
@@ -70,6 +84,14 @@ async function keygen({ json }: { json?: boolean }): Promise<void> {
   const keys = await (await import('#libs/vault')).generateVaultKeys();
   if (json) printJson(keys);
   else print(`COUNTERFOIL_VAULT_IDENTITY=${keys.identity}\nCOUNTERFOIL_VAULT_RECIPIENT=${keys.recipient}`);
+}
+
+async function generate(folder: string, options: { for: string; withStores?: boolean }): Promise<void> {
+  const { writeForCompose, writeForKubernetes } = await import('../deploy/secret-files.js');
+  const files = await (options.for === 'compose'
+    ? writeForCompose(folder)
+    : writeForKubernetes(folder, options));
+  for (const { path, isNew } of files) print(`${isNew ? 'Wrote' : 'Kept'} ${path}`);
 }
 
 async function rewrap(options: Target & { all?: boolean; json?: boolean }): Promise<void> {

@@ -3,13 +3,14 @@ import { fastify } from 'fastify';
 
 /** Stands in for an OpenAI-compatible server. It gives every prompt the same answer. */
 export class Provider {
-  readonly key = `sk-${randomBytes(16).toString('hex')}`;
   readonly usage = { prompt_tokens: 24, completion_tokens: 18, total_tokens: 42 };
   requests = 0;
   private readonly app = fastify({ forceCloseConnections: true });
 
+  constructor(readonly key = `sk-${randomBytes(16).toString('hex')}`) {}
+
   /** Gives its URL. */
-  start(): Promise<string> {
+  start(host = '127.0.0.1', port = 0): Promise<string> {
     this.app.post<{ Body: { model: string } }>('/v1/chat/completions', ({ headers, body }, reply) => {
       this.requests += 1;
       if (headers.authorization !== `Bearer ${this.key}`)
@@ -24,7 +25,7 @@ export class Provider {
         usage: this.usage,
       });
     });
-    return this.app.listen({ host: '127.0.0.1', port: 0 });
+    return this.app.listen({ host, port });
   }
 
   stop(): Promise<void> {

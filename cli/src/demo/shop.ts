@@ -18,7 +18,6 @@ const RefundRequest = z.strictObject({
 
 /** The API of fixtures/shop/shop.openapi.yaml, in memory. It knows nothing of idempotency keys. */
 export class Shop {
-  readonly token = `shop_${randomBytes(16).toString('hex')}`;
   readonly orders = [
     { id: 'ord_1001', item: 'Teapot', total: 4800, refunded: 0 },
     { id: 'ord_1002', item: 'Espresso machine', total: 89_900, refunded: 0 },
@@ -32,8 +31,10 @@ export class Shop {
   private issued = 0;
   private readonly app = fastify({ forceCloseConnections: true });
 
+  constructor(readonly token = `shop_${randomBytes(16).toString('hex')}`) {}
+
   /** Gives its URL. */
-  start(): Promise<string> {
+  start(host = '127.0.0.1', port = 0): Promise<string> {
     const { app, orders, refunds } = this;
     app.addHook('onRequest', async (request, reply) => {
       if (request.method !== 'GET') this.writes += 1;
@@ -49,7 +50,7 @@ export class Shop {
       });
     }
     app.post('/refunds', ({ body }, reply) => this.refund(body, reply));
-    return app.listen({ host: '127.0.0.1', port: 0 });
+    return app.listen({ host, port });
   }
 
   stop(): Promise<void> {

@@ -34,6 +34,8 @@ export interface Applied {
   workspace: string;
   version: number;
   changed: boolean;
+  /** Present if one was recorded with a new version. */
+  revision?: string;
   tools: number;
   agents: string[];
   /** Every secret that the workspace names, and those of them that are not set. */
@@ -72,21 +74,36 @@ export class Admin {
   }
 
   /** Only the operator, who holds the admin token, may open the network that all workspaces share. */
-  async apply(name: string, sources: Sources, by: string, { isOperator = true } = {}): Promise<Applied> {
-    const { tables, partitionCount } = this.deps;
+  async compile(
+    name: string,
+    sources: Sources,
+    isOperator: boolean,
+  ): Promise<{ compiled: CompiledWorkspace; warnings: Problem[] }> {
     const { workspace: compiled, problems, warnings } = await compileApart(sources);
     if (!compiled)
       throw new Refusal('invalid_workspace', 'The workspace has mistakes, and was not applied.', {
         problems,
         warnings,
       });
-    const { workspace, env } = compiled;
+    const { workspace } = compiled;
     if (workspace !== name)
       throw new Refusal(
         'invalid_request',
         `These files describe workspace ${workspace}, not the one in the URL.`,
       );
     if (!isOperator) await this.refuseNewPrivateOrigins(compiled);
+    return { compiled, warnings };
+  }
+
+  async apply(
+    name: string,
+    sources: Sources,
+    by: string,
+    { isOperator = true, revision }: { isOperator?: boolean; revision?: string } = {},
+  ): Promise<Applied> {
+    const { tables, partitionCount } = this.deps;
+    const { compiled, warnings } = await this.compile(name, sources, isOperator);
+    const { workspace, env } = compiled;
     const partition = createHash('sha256').update(workspace).digest().readUInt32BE() % partitionCount;
     const applied = await tables.workspaces
       .apply(
@@ -95,6 +112,7 @@ export class Admin {
         by,
         compiled.people?.map((person) => person.name),
         compiled.connections,
+        revision,
       )
       .catch((error: unknown) => refuseChangedTiers(error, sources, warnings));
     await this.takeEffect();
@@ -108,6 +126,7 @@ export class Admin {
     return {
       workspace,
       ...applied,
+      ...(applied.changed && revision !== undefined && { revision }),
       tools: compiled.tools.length,
       agents,
       secrets,

@@ -13,3 +13,5 @@ export { rolesFor, type Visitor } from './rights.js';
 export { decideByPress, type PressDeps } from './press.js';
 export { disconnect, reconnect } from './disconnect.js';
 export { type DriftView, Introspector } from './introspector.js';
+export { originOfVersion, type Plan, planApply, prune } from './gitops.js';
+export type { Leftovers } from './leftovers.js';

@@ -3,9 +3,19 @@ import { CaseChange } from './case-changes.js';
 import { GrantOwner } from './grants.js';
 import { idSchema, Name, SecretName } from './ids.js';
 
+/** A commit, tag or other name for the state of a workspace's files. */
+export const Revision = z
+  .string()
+  .regex(/^\w[\w./:@+-]{0,127}$/, 'must be a commit or a tag: up to 128 letters, digits and "_./:@+-"');
+
 /** Something done through control. Each becomes a ledger entry. */
 export const Change = z.discriminatedUnion('action', [
-  z.looseObject({ action: z.literal('workspace_applied'), snapshotVersion: z.int(), digest: z.string() }),
+  z.looseObject({
+    action: z.literal('workspace_applied'),
+    snapshotVersion: z.int(),
+    digest: z.string(),
+    revision: z.string().optional(),
+  }),
   z.looseObject({
     action: z.literal('key_created'),
     keyId: idSchema('key'),

@@ -18,6 +18,13 @@ export const setting = {
   },
   list: text.transform((items) => items.split(',').map((item) => item.trim().toLowerCase())).optional(),
   token: text.regex(/^\S{32,}$/, 'must be at least 32 characters, with no spaces'),
+  // A token may hold a comma, but never a space.
+  tokens: text
+    .regex(
+      /^\S{32,}( +\S{32,})*$/,
+      'must be at least 32 characters, with no spaces, or several such with spaces between',
+    )
+    .transform((tokens) => tokens.split(/ +/)),
   key32: text.regex(/^[A-Za-z0-9+/]{43}=$/, 'must be 32 bytes in base64'),
   httpUrl: text.pipe(z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' })),
   databaseUrl: text.regex(/^(sqlite:.|postgres(ql)?:\/\/)/, 'must be postgres://… or sqlite:PATH'),

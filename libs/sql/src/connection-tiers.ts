@@ -10,8 +10,8 @@ export class TiersChanged extends Error {
   }
 }
 
-/** Records the tier of each new connection. Call it with the workspace's row locked, so that applies take turns. */
-export async function fixTiers(db: Sql, workspace: string, connections: Tiered[]): Promise<void> {
+/** Throws if a connection's tier would change. Gives the connections that are new. */
+export async function checkTiers(db: Sql, workspace: string, connections: Tiered[]): Promise<Tiered[]> {
   const rows = await db
     .selectFrom('connection_tiers')
     .selectAll()
@@ -22,6 +22,11 @@ export async function fixTiers(db: Sql, workspace: string, connections: Tiered[]
     .map(({ name, tier }) => ({ name, tier, had: fixed.get(name) ?? tier }))
     .filter(({ tier, had }) => tier !== had);
   if (changes.length > 0) throw new TiersChanged(changes);
-  for (const { name: connection, tier } of connections.filter(({ name }) => !fixed.has(name)))
+  return connections.filter(({ name }) => !fixed.has(name));
+}
+
+/** Records the tier of each new connection. Call it with the workspace's row locked, so that applies take turns. */
+export async function fixTiers(db: Sql, workspace: string, connections: Tiered[]): Promise<void> {
+  for (const { name: connection, tier } of await checkTiers(db, workspace, connections))
     await db.insertInto('connection_tiers').values({ workspace, connection, tier }).execute();
 }

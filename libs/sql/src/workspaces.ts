@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Env } from '#libs/contracts';
-import { fixTiers, type Tiered } from './connection-tiers.js';
+import { checkTiers, fixTiers, type Tiered } from './connection-tiers.js';
 import type { Database } from './database.js';
 import { noteChange } from './outbox.js';
 import { revokeTokensOfLeavers } from './personal-tokens.js';
@@ -40,6 +40,11 @@ export class WorkspaceTable {
     return row.body;
   }
 
+  /** Throws `TiersChanged` where `apply` would. */
+  async checkTiers(workspace: string, connections: Tiered[]): Promise<void> {
+    await this.database.run((db) => checkTiers(db, workspace, connections));
+  }
+
   /** Makes `body` the next snapshot, unless it is the current one. `partition` counts only for a new workspace. */
   apply(
     { workspace, partition, env }: Omit<WorkspaceRow, 'snapshotVersion'>,
@@ -47,6 +52,7 @@ export class WorkspaceTable {
     by: string,
     people: string[] = [],
     connections: Tiered[] = [],
+    revision?: string,
   ): Promise<{ version: number; changed: boolean }> {
     const digest = `sha256:${createHash('sha256').update(body).digest('hex')}`;
     return this.database.transaction(async (db) => {
@@ -74,7 +80,12 @@ export class WorkspaceTable {
         .set({ snapshot_version: version })
         .where('name', '=', workspace)
         .execute();
-      await noteChange(db, workspace, by, { action: 'workspace_applied', snapshotVersion: version, digest });
+      await noteChange(db, workspace, by, {
+        action: 'workspace_applied',
+        snapshotVersion: version,
+        digest,
+        revision,
+      });
       await revokeTokensOfLeavers(db, workspace, people, by);
       return { version, changed: true };
     });

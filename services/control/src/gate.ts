@@ -40,7 +40,7 @@ export interface ControlDeps {
 /** Checks the caller and their rights before any of the body is read. */
 export function guardRoutes(
   fastify: FastifyInstance,
-  { adminToken, serviceSecret }: { adminToken: string; serviceSecret: string },
+  { adminTokens, serviceSecret }: { adminTokens: string[]; serviceSecret: string },
   people: People,
 ): void {
   fastify.addHook('onRoute', (route) => {
@@ -55,7 +55,7 @@ export function guardRoutes(
     if (route?.startsWith('/internal/')) {
       if (!(await isServiceToken(serviceSecret, token, { from: 'edge', to: 'control' })))
         throw new Refusal('unauthorized', 'This route is for edge.');
-    } else if (!sameToken(token, adminToken)) {
+    } else if (!adminTokens.some((each) => sameToken(token, each))) {
       callers.set(request, await admit(token, request, people));
     }
   });

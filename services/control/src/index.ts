@@ -51,7 +51,7 @@ export function start(env: Environment): Promise<RunningService> {
       bodyLimit: 128 * 2 ** 20,
       settings: {
         DATABASE_URL: setting.databaseUrl,
-        COUNTERFOIL_ADMIN_TOKEN: setting.token,
+        COUNTERFOIL_ADMIN_TOKEN: setting.tokens,
         COUNTERFOIL_SERVICE_SECRET: setting.token,
         ...SealingSettings.shape,
         ...CASE_SETTINGS,
@@ -165,7 +165,7 @@ export function start(env: Environment): Promise<RunningService> {
             guardRoutes(
               fastify,
               {
-                adminToken: settings.COUNTERFOIL_ADMIN_TOKEN,
+                adminTokens: settings.COUNTERFOIL_ADMIN_TOKEN,
                 serviceSecret: settings.COUNTERFOIL_SERVICE_SECRET,
               },
               people,

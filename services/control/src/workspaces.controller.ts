@@ -1,13 +1,16 @@
 import { Controller, Delete, Get, HttpCode, Inject, Param, Post, Put, Req } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { type CompiledWorkspace, duration, msOf, Refusal, SecretName } from '#libs/contracts';
+import { originOfVersion, planApply, prune } from '#libs/admin';
+import { type CompiledWorkspace, duration, msOf, Refusal, Revision, SecretName } from '#libs/contracts';
 import { DEPS } from '#libs/runtime';
 import { SECRET_LENGTH_MAX } from '#libs/vault';
 import { By, type ControlDeps, visitorOf } from './gate.js';
 import { bodyOf, checked, Count } from './input.js';
 
-const ApplyBody = z.strictObject({ files: z.record(z.string(), z.string()) });
+const Files = z.record(z.string(), z.string());
+const ApplyBody = z.strictObject({ files: Files, revision: Revision.optional() });
+const PlanBody = z.strictObject({ files: Files });
 const KeyBody = z.strictObject({ agent: z.string(), expiresAfter: duration('1s', '3650d').optional() });
 const SecretBody = z.strictObject({ value: z.string().min(1).max(SECRET_LENGTH_MAX) });
 
@@ -22,9 +25,28 @@ export class WorkspacesController {
 
   @Put(':ws')
   apply(@Param('ws') ws: string, @Req() request: FastifyRequest, @By() by: string): Promise<object> {
-    return this.deps.admin.apply(ws, bodyOf(ApplyBody, request).files, by, {
-      isOperator: !visitorOf(request),
-    });
+    const { files, revision } = bodyOf(ApplyBody, request);
+    return this.deps.admin.apply(ws, files, by, { isOperator: !visitorOf(request), revision });
+  }
+
+  @Post(':ws/plan')
+  @HttpCode(200)
+  plan(@Param('ws') ws: string, @Req() request: FastifyRequest): Promise<object> {
+    return planApply(this.deps, ws, bodyOf(PlanBody, request).files, !visitorOf(request));
+  }
+
+  @Post(':ws/prune')
+  @HttpCode(200)
+  prune(@Param('ws') ws: string, @By() by: string): Promise<object> {
+    return prune(this.deps, ws, by);
+  }
+
+  @Get(':ws/versions/:version')
+  async version(@Param('ws') ws: string, @Param('version') written: string): Promise<object> {
+    const { workspace } = await this.deps.admin.workspace(ws);
+    const origin = await originOfVersion(this.deps.tables, workspace, checked(Count, written));
+    if (!origin) throw new Refusal('not_found', 'The ledger has no such version.');
+    return origin;
   }
 
   @Get(':ws/versions/:version/policies')
