@@ -12,9 +12,10 @@ x-image: &image
   read_only: true
 
 # Each container finds its own secrets, and no others, in /run/counterfoil.
+# Not by node --env-file, which would hand them to the threads of case modules too.
 x-program: &program
   <<: *image
-  entrypoint: [node, --env-file=/run/counterfoil/env, /app/cli/bin.js]
+  entrypoint: [sh, -eac, '. /run/counterfoil/env; exec node /app/cli/bin.js "$$@"', counterfoil]
 
 x-health: &health
   interval: 5s
@@ -176,13 +177,14 @@ services:
   # Applies a copy of the bundled workspace that points at the vendor's container.
   apply:
     <<: *admin
-    entrypoint: [sh, -ec]
+    entrypoint: [sh, -eac]
     command:
       - |
         cp -R /app/fixtures/shop /tmp/
         sed -e s/127.0.0.1:9000/vendor:9000/ -e s/127.0.0.1:9002/vendor:9002/ \
           /app/fixtures/shop/workspace.yaml >/tmp/shop/workspace.yaml
-        exec node --env-file=/run/counterfoil/env /app/cli/bin.js apply /tmp/shop --secrets-dir /run/counterfoil/vendor
+        . /run/counterfoil/env
+        exec node /app/cli/bin.js apply /tmp/shop --secrets-dir /run/counterfoil/vendor
     tmpfs: [/tmp]
     depends_on:
       control: { condition: service_healthy }

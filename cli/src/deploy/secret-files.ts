@@ -9,6 +9,7 @@ import { generateStorageKey } from '#libs/recording';
 import { generateVaultKeys } from '#libs/vault';
 import { DataFile } from '../data-folder.js';
 import { codeOf, Failure } from '../exit.js';
+import { shellWord } from '../output.js';
 import { RING_ORDER } from '../services.js';
 import { settingsFor } from '../up/settings.js';
 
@@ -94,7 +95,7 @@ function sharesOf(values: Values): Record<string, string> {
   } = values;
   const envFile = (variables: Values): string =>
     Object.entries(variables)
-      .map(([name, value = '']) => `${name}=${value}\n`)
+      .map(([name, value = '']) => `${name}=${shellWord(value)}\n`)
       .join('');
   return {
     ...Object.fromEntries(
