@@ -1,3 +1,4 @@
+import './engine-flags.js';
 import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
