@@ -47,7 +47,7 @@
   right: [github.repos/create-release]
 - request: 'Give Sam push access to the api repo'
   right: [github.repos/add-collaborator]
-- request: 'Label issue 17 as a bug'
+- request: 'Label that issue as a bug'
   right: [github.issues/add-labels, github.issues/set-labels]
 - request: 'Where in our code do we call parseConfig?'
   right: [github.search/code]

@@ -41,7 +41,7 @@
   right: [stripe.PostDisputesDispute, stripe.PostChargesChargeDispute]
 - request: 'Start a new private repo called sandbox'
   right: [github.repos/create-for-authenticated-user, github.repos/create-in-org]
-- request: 'Close issue 88'
+- request: 'Close that issue'
   right: [github.issues/update]
 - request: 'Reply on the GitHub issue that we are looking into it'
   right: [github.issues/create-comment]
@@ -513,7 +513,7 @@
   right: [github.repos/list-for-org]
 - request: 'Commit this change to config.yml'
   right: [github.repos/create-or-update-file-contents, github.git/create-commit]
-- request: 'Read me the discussion on issue 301'
+- request: 'Read me the discussion on that issue'
   right: [github.issues/list-comments]
 - request: 'Sync my fork with upstream'
   right: [github.repos/merge-upstream]
