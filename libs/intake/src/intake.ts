@@ -25,9 +25,12 @@ import {
 import { type JsonObject, stringifyJson } from '#libs/json';
 import { actingAgentOf, isStillTrusted } from '#libs/route';
 import { cancellable, progressReader } from './following.js';
+import type { Shedder } from './shedder.js';
 
 const ENQUEUE_TRIES_MAX = 20;
 const ENQUEUE_RETRY_MS = 100;
+/** The rest of the backlog's bytes are kept for workspaces with few calls open. */
+const BUSY_BYTES_SHARE = 0.75;
 
 export interface IntakeDeps {
   keys: KeyResolver;
@@ -42,9 +45,15 @@ export interface IntakeDeps {
     ): { message: Promise<string | undefined>; cancel(): void };
   };
   cancellations: Cancellations;
+  shedder: Shedder;
   /** Of the ring, unless other streams are named. */
   backlogAgeMs: (partition: number, streams?: StreamName[]) => number;
-  bounds: { timeoutMs: number; backlogBytesMax: number; backlogAgeMsMax: number };
+  bounds: CallBounds & { backlogAgeMsMax: number };
+}
+
+interface CallBounds {
+  timeoutMs: number;
+  backlogBytesMax: number;
 }
 
 export interface Caller extends Following {
@@ -82,19 +91,34 @@ export async function submitCall(
   caller: Caller,
   request: ToolRequest,
 ): Promise<ReplyMessage> {
-  const { partition } = caller.key;
-  if (deps.backlogAgeMs(partition) > deps.bounds.backlogAgeMsMax) throw refusalOf('backlog_full');
+  const { workspace, partition } = caller.key;
+  const { timeoutMs, backlogBytesMax, backlogAgeMsMax } = deps.bounds;
+  const place = deps.shedder.enter(workspace, deps.backlogAgeMs(partition) / backlogAgeMsMax);
+  const share = place.isLight ? 1 : BUSY_BYTES_SHARE;
+  try {
+    return await goRound(deps, caller, request, { timeoutMs, backlogBytesMax: backlogBytesMax * share });
+  } finally {
+    place.leave();
+  }
+}
+
+async function goRound(
+  deps: IntakeDeps,
+  caller: Caller,
+  request: ToolRequest,
+  bounds: CallBounds,
+): Promise<ReplyMessage> {
   const call = callOf(caller, request, deps.replies.replica);
   const { cancelled, onProgress } = caller;
   const expected = deps.replies.expect(
     call.receiptId,
-    deps.bounds.timeoutMs,
+    bounds.timeoutMs,
     onProgress && progressReader(onProgress),
   );
-  const enqueued = await enqueue(deps.ringOf(partition), call, deps.bounds);
+  const enqueued = await enqueue(deps.ringOf(caller.key.partition), call, bounds);
   if (enqueued !== 'queued' && enqueued !== 'unsure') {
     expected.cancel();
-    throw refusalOf(enqueued);
+    throw refusalOf(deps, enqueued);
   }
   const cancel = (): Promise<void> => deps.cancellations.cancelCall(caller.key, call.receiptId);
   const reply = await (cancelled ? cancellable(expected.message, cancelled, cancel) : expected.message);
@@ -156,11 +180,7 @@ function callOf(
 }
 
 // Once a write may have landed, only "queued" settles the matter: "not sent" could be a lie.
-async function enqueue(
-  ring: Ring,
-  call: CallMessage,
-  bounds: IntakeDeps['bounds'],
-): Promise<Enqueued | 'unsure'> {
+async function enqueue(ring: Ring, call: CallMessage, bounds: CallBounds): Promise<Enqueued | 'unsure'> {
   const giveUpAt = performance.now() + ENQUEUE_TRIES_MAX * ENQUEUE_RETRY_MS;
   for (let tries = 0; performance.now() < giveUpAt; tries++) {
     const enqueued = await ring.enqueue(call, bounds).catch(() => 'unsure' as const);
@@ -170,16 +190,15 @@ async function enqueue(
   return 'unsure';
 }
 
-export function refusalOf(enqueued: Exclude<Enqueued, 'queued'>): Refusal {
+export function refusalOf(
+  { shedder }: Pick<IntakeDeps, 'shedder'>,
+  enqueued: Exclude<Enqueued, 'queued'>,
+): Refusal {
   switch (enqueued) {
     case 'revoked':
       return new Refusal('unauthorized', 'This key is unknown or revoked.');
     case 'backlog_full':
-      return new Refusal(
-        'overloaded',
-        'The gateway is overloaded, and did not take the call. Try again shortly.',
-        { retryAfterMs: 1000 },
-      );
+      return shedder.refusal('backlog');
     case 'partition_empty':
       return new NotReady('its store is being restored');
     case 'not_written':

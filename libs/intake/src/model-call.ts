@@ -23,7 +23,7 @@ import { type IntakeDeps, refusalOf } from './intake.js';
 const DECISION_WAIT_MS = 10_000;
 const HOP_HEADERS = new Set(['connection', 'keep-alive', 'transfer-encoding', FALLBACK_HEADER]);
 
-export interface ModelIntakeDeps extends Pick<IntakeDeps, 'replies'> {
+export interface ModelIntakeDeps extends Pick<IntakeDeps, 'replies' | 'shedder'> {
   reservationsOf: (partition: number) => Reservations;
   /** Connections to dispatch. */
   dispatch: Dispatcher;
@@ -50,7 +50,8 @@ export async function relayModelCall(
   let call = callOf(deps, visit);
   let failed: Answer | undefined;
   for (;;) {
-    const refusal = await ask(deps, reservations, call);
+    const place = deps.shedder.enter(call.workspace);
+    const refusal = await ask(deps, reservations, call).finally(() => place.leave());
     // The provider's own failure says more than why no fallback could be had.
     if (refusal && failed) {
       failed.release();
@@ -100,15 +101,15 @@ function callOf(deps: ModelIntakeDeps, { key, traceparent, endpoint, body }: Mod
 
 /** Gives the refusal, if there is no permit. */
 async function ask(
-  { replies }: ModelIntakeDeps,
+  deps: ModelIntakeDeps,
   reservations: Reservations,
   call: ModelCallMessage,
 ): Promise<ErrorBody | undefined> {
-  const expected = replies.expect(call.id, DECISION_WAIT_MS);
+  const expected = deps.replies.expect(call.id, DECISION_WAIT_MS);
   const asked = await reservations.ask(call, DECISION_WAIT_MS).catch(() => 'not_written' as const);
   if (asked !== 'queued') {
     expected.cancel();
-    return refusalOf(asked).body;
+    return refusalOf(deps, asked).body;
   }
   const reply = await expected.message;
   if (reply === undefined) return new NotReady('policy does not answer').body;

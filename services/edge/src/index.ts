@@ -17,6 +17,7 @@ import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
 import { RouteController } from './route.controller.js';
+import { shedderFor, SHEDDING_SETTINGS } from './shedding.js';
 import { SignInController } from './sign-in.controller.js';
 import { SIGN_IN_SETTINGS, signInDeps } from './sign-in.js';
 import { SLACK_CALLBACKS, SlackController } from './slack.controller.js';
@@ -38,6 +39,7 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_BACKLOG_BYTES_MAX: setting.whole(128 * 2 ** 20, 1024),
         COUNTERFOIL_BACKLOG_AGE_MS_MAX: setting.whole(10_000, 100),
         COUNTERFOIL_WEBHOOKS_PER_SECOND: setting.whole(100, 1),
+        ...SHEDDING_SETTINGS,
         ...INQUIRY_SETTINGS,
         ...LISTENING_SETTINGS,
         ...SIGN_IN_SETTINGS,
@@ -70,6 +72,7 @@ export function start(env: Environment): Promise<RunningService> {
           dispatch,
           replies,
           cancellations,
+          shedder: shedderFor(context),
           backlogAgeMs: watchBacklog(context),
           bounds: {
             timeoutMs: settings.COUNTERFOIL_CALL_TIMEOUT_MS,
