@@ -24,8 +24,8 @@ export class Fleet extends GatewayClient {
   logs = '';
   env: Environment = {};
 
-  /** Starts one replica of each service. `env` must hold `DATABASE_URL`. */
-  static async start(env: Environment): Promise<Fleet> {
+  /** Has its keys and settings, and no replica yet. `env` must hold `DATABASE_URL`. */
+  static async empty(env: Environment): Promise<Fleet> {
     const fleet = new Fleet();
     const { identity, recipient } = await generateVaultKeys();
     const random = (): string => randomBytes(32).toString('base64');
@@ -44,6 +44,12 @@ export class Fleet extends GatewayClient {
       COUNTERFOIL_VAULT_RECIPIENT: recipient,
       ...env,
     };
+    return fleet;
+  }
+
+  /** Starts one replica of each service. */
+  static async start(env: Environment): Promise<Fleet> {
+    const fleet = await Fleet.empty(env);
     const [edge] = await Promise.all([
       fleet.add('edge'),
       ...['policy', 'dispatch', 'receipts', 'meter', 'control'].map((service) => fleet.add(service)),

@@ -4,7 +4,7 @@ export { MockKms } from './kms.js';
 export { MockNango } from './nango.js';
 export { MockProvider, type Script } from './provider.js';
 export { inOnePeriod } from './periods.js';
-export { Fleet } from './fleet.js';
+export { Fleet, type Replica } from './fleet.js';
 export {
   type Answered,
   BIN,
@@ -17,7 +17,7 @@ export {
 export { Issuer } from './issuer.js';
 export { capturedLog, testLink } from './redis.js';
 export { freePort, scratchFolder, writeFiles } from './scratch.js';
-export { LocalRedis } from './servers.js';
+export { LocalPostgres, LocalRedis } from './servers.js';
 export { type Seen, Vendor } from './vendor.js';
 export { eventually } from './waiting.js';
 export {

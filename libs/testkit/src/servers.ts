@@ -112,32 +112,62 @@ export async function startPostgres(): Promise<TestServer | undefined> {
     const container = await startContainer('postgres:17-alpine', 5432, /ready to accept connections/, 2);
     return { ...container, url: `postgres://postgres@${container.address}/postgres` };
   }
-  const debian = '/usr/lib/postgresql';
-  const initdb = findProgram(
-    ['initdb'],
-    existsSync(debian) ? readdirSync(debian).map((version) => join(debian, version, 'bin')) : [],
-  );
-  if (!initdb) return undefined;
-  const [folder, port] = [await scratchFolder(), await freePort()];
-  // PostgreSQL will not run as root.
-  const user = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
-  if (user) chownSync(folder, user.uid, user.gid);
-  const options = { ...user, cwd: folder, stdio: 'ignore' } as const;
-  execFileSync(initdb, ['-D', folder, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync'], options);
-  const child = spawn(
-    join(initdb, '../postgres'),
-    ['-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', '', '-N', '200'],
-    options,
-  );
-  const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
-  await eventually(() => runOnPostgres(url, 'select 1'));
-  return {
-    url,
-    async stop() {
-      await end(child, 'SIGINT');
-      await rm(folder, { recursive: true, force: true });
-    },
-  };
+  return LocalPostgres.start();
+}
+
+/** A PostgreSQL of one test's own, which it may crash. */
+export class LocalPostgres implements TestServer {
+  readonly url: string;
+  private child?: ChildProcess;
+
+  private constructor(
+    private readonly run: () => ChildProcess,
+    private readonly folder: string,
+    port: number,
+  ) {
+    this.url = `postgres://postgres@127.0.0.1:${port}/postgres`;
+  }
+
+  /** Gives `undefined` where none is installed. */
+  static async start(): Promise<LocalPostgres | undefined> {
+    const debian = '/usr/lib/postgresql';
+    const initdb = findProgram(
+      ['initdb'],
+      existsSync(debian) ? readdirSync(debian).map((version) => join(debian, version, 'bin')) : [],
+    );
+    if (!initdb) return undefined;
+    const [folder, port] = [await scratchFolder(), await freePort()];
+    // PostgreSQL will not run as root.
+    const user = process.getuid?.() === 0 ? { uid: 65_534, gid: 65_534 } : undefined;
+    if (user) chownSync(folder, user.uid, user.gid);
+    const options = { ...user, cwd: folder, stdio: 'ignore' } as const;
+    execFileSync(initdb, ['-D', folder, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync'], options);
+    const flags = ['-D', folder, '-h', '127.0.0.1', '-p', String(port), '-k', '', '-N', '200'];
+    const postgres = new LocalPostgres(
+      () => spawn(join(initdb, '../postgres'), flags, options),
+      folder,
+      port,
+    );
+    await postgres.restart();
+    return postgres;
+  }
+
+  /** Starts it again on the same port and data. */
+  async restart(): Promise<void> {
+    await this.kill();
+    this.child = this.run();
+    await eventually(() => runOnPostgres(this.url, 'select 1'), 120_000);
+  }
+
+  /** Ends it with no checkpoint, so that it must recover from its log. SIGKILL would leave its backends running. */
+  async kill(): Promise<void> {
+    if (this.child) await end(this.child, 'SIGQUIT');
+  }
+
+  async stop(): Promise<void> {
+    await this.kill();
+    await rm(this.folder, { recursive: true, force: true });
+  }
 }
 
 export async function runOnPostgres(url: string, statement: string): Promise<void> {
