@@ -68,6 +68,7 @@ const MAY_IMPORT = {
   'model-execution': ['async', 'credentials', 'egress', 'flow', 'llm', 'route', 'vault'],
   notices: ['cel', 'webhooks'],
   openapi: ['json'],
+  overview: ['admin', 'evidence', 'json', 'rehearsal', 'route', 'sql', 'store'],
   recording: ['async', 'effects', 'evidence', 'json', 'route', 'ledger', 'sql'],
   redis: ['async'],
   rehearsal: ['admission', 'arguments', 'authz', 'json', 'route'],

@@ -39,6 +39,18 @@ interface IntrospectorDeps {
 
 type Terms = Pick<IntrospectionJob, 'agent' | 'timeoutMs'>;
 
+export async function driftViewOf(
+  introspections: Introspections,
+  home: Home,
+  { name: connection, lock }: Connection,
+): Promise<DriftView> {
+  const report = lock?.tools && reportOn(lock.tools, await introspections.report(home, connection));
+  if (!report) return { connection, state: lock?.tools ? 'unchecked' : 'unlocked', changes: [] };
+  const { checkedAt, fault, changes } = report;
+  const state = fault ? 'failed' : changes.length > 0 ? 'drifted' : 'unchanged';
+  return { connection, state, checkedAt, fault, changes };
+}
+
 /** Has dispatch ask third parties for their tools, since only it can show them a credential. */
 export class Introspector {
   constructor(private readonly deps: IntrospectorDeps) {}
@@ -56,22 +68,17 @@ export class Introspector {
 
   async drifts(workspace: string): Promise<DriftView[]> {
     const home = await this.deps.admin.workspace(workspace);
-    return Promise.all((await this.lockable(home)).map((connection) => this.viewOf(home, connection)));
+    return Promise.all(
+      (await this.lockable(home)).map((connection) =>
+        driftViewOf(this.deps.introspections, home, connection),
+      ),
+    );
   }
 
   async drift(workspace: string, name: string, { checkNow = false } = {}): Promise<DriftView> {
     const { home, connection } = await this.find(workspace, name);
     if (checkNow) await this.ask(home, connection, { purpose: 'drift' });
-    return this.viewOf(home, connection);
-  }
-
-  private async viewOf(home: Home, { name: connection, lock }: Connection): Promise<DriftView> {
-    const report =
-      lock?.tools && reportOn(lock.tools, await this.deps.introspections.report(home, connection));
-    if (!report) return { connection, state: lock?.tools ? 'unchecked' : 'unlocked', changes: [] };
-    const { checkedAt, fault, changes } = report;
-    const state = fault ? 'failed' : changes.length > 0 ? 'drifted' : 'unchanged';
-    return { connection, state, checkedAt, fault, changes };
+    return driftViewOf(this.deps.introspections, home, connection);
   }
 
   private async ask(

@@ -21,11 +21,15 @@ const AUDITED = new Set([
   'approvals',
   'budget',
   'cases',
+  'connections',
   'drift',
+  'gateway',
   'keys',
   'ledger',
   'people',
   'receipts',
+  'spend',
+  'tools',
   'usage',
   'versions',
 ]);
@@ -53,5 +57,8 @@ export function rolesFor(method: string, path: string): Role[] | 'anyone' {
   // With a personal token, an admin could approve in another person's name.
   if (topic === 'people' && method === 'POST') return [];
   if (topic === 'approvals') return reads ? ['admin', 'approver', 'auditor'] : ['approver'];
+  // It is a POST for the size of its arguments, and changes nothing.
+  if (topic === 'explain') return ['admin', 'auditor'];
+  if (topic === 'connections' && path.endsWith('/login')) return ['admin'];
   return reads && AUDITED.has(topic) ? ['admin', 'auditor'] : ['admin'];
 }

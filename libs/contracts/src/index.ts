@@ -32,6 +32,7 @@ export * from './models.js';
 export * from './money.js';
 export * from './notices.js';
 export * from './overlay.js';
+export * from './overview.js';
 export * from './problems.js';
 export * from './progress.js';
 export * from './receipt.js';

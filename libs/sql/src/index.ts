@@ -18,3 +18,5 @@ export { type VendorEvent, VendorEventTable } from './vendor-events.js';
 export { openWatch, type Watch, WatchTable } from './watches.js';
 export { type CaseWrite, CaseWriter } from './case-writer.js';
 export { CaseTable, type OpenRun } from './cases.js';
+export { RecentCalls } from './recent-calls.js';
+export { UsageSums } from './usage-sums.js';

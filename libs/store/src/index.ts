@@ -13,3 +13,4 @@ export { RedisCancellations } from './cancellations.js';
 export { RedisSessions } from './sessions.js';
 export { RedisCaseRights, type Rights } from './case-rights.js';
 export { RedisIntrospections } from './introspections.js';
+export { EDGE_ADDRESS_KEPT_MS, RedisEdgeAddress } from './edge-address.js';

@@ -2,7 +2,7 @@ import { createParamDecorator } from '@nestjs/common';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { type Admin, type Desk, type People, rolesFor, type Tables, type Visitor } from '#libs/admin';
 import { bearerOf, isServiceToken, METADATA_PATH, sameToken } from '#libs/auth';
-import { bylineOf, type Logger, Refusal } from '#libs/contracts';
+import { bylineOf, type Logger, Refusal, REQUEST_BYTES_MAX } from '#libs/contracts';
 import { isProbe } from '#libs/runtime';
 import type { RedisBudgets } from '#libs/store';
 import type { StreamsClient } from '#libs/streams';
@@ -45,6 +45,7 @@ export function guardRoutes(
 ): void {
   fastify.addHook('onRoute', (route) => {
     if (route.url.startsWith(APPROVALS_ROUTE)) route.bodyLimit = DECISION_BYTES_MAX;
+    if (route.url === `${WORKSPACE_ROUTE}/explain`) route.bodyLimit = REQUEST_BYTES_MAX;
   });
   fastify.addHook('onRequest', async (request, reply) => {
     const route = request.routeOptions.url;

@@ -32,6 +32,7 @@ import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { IntrospectionController, type IntrospectionRouteDeps } from './introspection.controller.js';
 import { LedgerController } from './ledger.controller.js';
+import { OverviewController, overviewDeps, type OverviewRouteDeps } from './overview.controller.js';
 import { takePresses } from './presses.js';
 import { ReceiptsController } from './receipts.controller.js';
 import { PeopleController } from './people.controller.js';
@@ -141,10 +142,12 @@ export function start(env: Environment): Promise<RunningService> {
             IntrospectionController,
             DisconnectController,
             GrantsController,
+            OverviewController,
             CasesController,
             CaseRequestsController,
           ],
           deps: {
+            ...overviewDeps(database, link),
             admin,
             casework,
             logins,
@@ -156,7 +159,11 @@ export function start(env: Environment): Promise<RunningService> {
             client,
             budgets,
             log: context.log,
-          } satisfies ControlDeps & IntrospectionRouteDeps & CaseRouteDeps & VaultRouteDeps,
+          } satisfies ControlDeps &
+            OverviewRouteDeps &
+            IntrospectionRouteDeps &
+            CaseRouteDeps &
+            VaultRouteDeps,
           subscriptions: [
             subscription({ stream: 'grants', schema: GrantMessage, concurrency: 16, neverGiveUp: true }),
           ],

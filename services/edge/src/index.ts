@@ -6,6 +6,7 @@ import { RedisCancellations, RedisKeyCache, reservationsOf, ringsOf } from '#lib
 import { StreamsClient } from '#libs/streams';
 import { accessLog } from './access-log.js';
 import { withoutWorkspace } from './address.js';
+import { announceAddress } from './announce.js';
 import { watchBacklog } from './backlog.js';
 import { addCaseRoutes, CASE_SETTINGS } from './case-routes.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
@@ -107,6 +108,7 @@ export function start(env: Environment): Promise<RunningService> {
             guardRoutes(fastify, deps);
             addModelRoutes(fastify, deps, context.log);
             addCaseRoutes(fastify, context);
+            announceAddress(fastify, context);
           },
           onDrain() {
             deps.waits.drain();
