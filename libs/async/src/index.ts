@@ -1,2 +1,3 @@
 export { Batcher } from './batcher.js';
 export { pause, repeat, type Repeating, untilReady, within } from './waiting.js';
+export { paced } from './paced.js';

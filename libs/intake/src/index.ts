@@ -9,7 +9,7 @@ export {
 export { type ModelIntakeDeps, relayModelCall } from './model-call.js';
 export { type OriginCheck, originCheck } from './origin.js';
 export { restAnswerOf, restArgumentsOf } from './rest.js';
-export { SHED_CAUSES, Shedder } from './shedder.js';
+export { OVERLOADED, SHED_CAUSES, Shedder } from './shedder.js';
 export { identifyByToken, issueKeyFor, type SignInDeps } from './sign-in.js';
 export { type Passage, Throttle } from './throttle.js';
 export { traceparentOf } from './trace.js';

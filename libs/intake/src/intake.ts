@@ -92,8 +92,8 @@ export async function submitCall(
   request: ToolRequest,
 ): Promise<ReplyMessage> {
   const { workspace, partition } = caller.key;
-  const { timeoutMs, backlogBytesMax, backlogAgeMsMax } = deps.bounds;
-  const place = deps.shedder.enter(workspace, deps.backlogAgeMs(partition) / backlogAgeMsMax);
+  const { timeoutMs, backlogBytesMax } = deps.bounds;
+  const place = deps.shedder.enter(workspace, deps.backlogAgeMs(partition));
   const share = place.isLight ? 1 : BUSY_BYTES_SHARE;
   try {
     return await goRound(deps, caller, request, { timeoutMs, backlogBytesMax: backlogBytesMax * share });

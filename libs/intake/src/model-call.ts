@@ -23,7 +23,7 @@ import { type IntakeDeps, refusalOf } from './intake.js';
 const DECISION_WAIT_MS = 10_000;
 const HOP_HEADERS = new Set(['connection', 'keep-alive', 'transfer-encoding', FALLBACK_HEADER]);
 
-export interface ModelIntakeDeps extends Pick<IntakeDeps, 'replies' | 'shedder'> {
+export interface ModelIntakeDeps extends Pick<IntakeDeps, 'replies' | 'shedder' | 'backlogAgeMs'> {
   reservationsOf: (partition: number) => Reservations;
   /** Connections to dispatch. */
   dispatch: Dispatcher;
@@ -45,13 +45,24 @@ export async function relayModelCall(
   visit: ModelVisit,
   response: ServerResponse,
 ): Promise<void> {
+  const { workspace, partition } = visit.key;
+  const { leave } = deps.shedder.enter(workspace, deps.backlogAgeMs(partition, ['model-calls']));
+  // A stream that has begun is no longer waiting for anything of ours.
+  await relay(deps, visit, response, leave).finally(leave);
+}
+
+async function relay(
+  deps: ModelIntakeDeps,
+  visit: ModelVisit,
+  response: ServerResponse,
+  onBegin: () => void,
+): Promise<void> {
   const reservations = deps.reservationsOf(visit.key.partition);
   const dialect = dialectOf(visit.endpoint);
   let call = callOf(deps, visit);
   let failed: Answer | undefined;
   for (;;) {
-    const place = deps.shedder.enter(call.workspace);
-    const refusal = await ask(deps, reservations, call).finally(() => place.leave());
+    const refusal = await ask(deps, reservations, call);
     // The provider's own failure says more than why no fallback could be had.
     if (refusal && failed) {
       failed.release();
@@ -59,7 +70,7 @@ export async function relayModelCall(
     }
     if (refusal) throw new Refusal(refusal.code as ErrorCode, refusal.message, refusal);
 
-    const answer = new Answer(response, visit);
+    const answer = new Answer(response, visit, onBegin);
     const flow = new Flow(response, answer);
     flow.send(deps.dispatch, {
       path: `${MODEL_PERMIT_ROUTE}/${visit.key.partition}/${call.workspace}/${call.endpoint}${visit.query}`,
@@ -127,6 +138,7 @@ class Answer implements Sink {
   constructor(
     private readonly response: ServerResponse,
     private readonly visit: ModelVisit,
+    private readonly onBegin: () => void,
   ) {}
 
   head(status: number, headers: Headers): void {
@@ -135,6 +147,7 @@ class Answer implements Sink {
     if (headers[FALLBACK_HEADER] !== undefined)
       return void (this.fallback = Number(headers[FALLBACK_HEADER]));
     this.visit.body = Buffer.alloc(0);
+    this.onBegin();
     this.response.writeHead(status, this.headers);
     if (this.streamed) this.response.flushHeaders();
   }

@@ -1,7 +1,18 @@
-import { Refusal } from '#libs/contracts';
+import { errorBody, Refusal } from '#libs/contracts';
 
 /** A workspace with fewer calls open than this is not the cause of an overload. */
 const FEW = 16;
+/** A message that has waited this long shows that a service behind edge has all that it can do. */
+const STRAINED_AGE_MS = 250;
+const SQUEEZE_MS = 1000;
+/** The part of the places that is open to busy workspaces. Strained, a burst still fits; squeezed, the queue is short. */
+const PART = { calm: 1, strained: 1 / 4, squeezed: 1 / 32 };
+
+export const OVERLOADED = errorBody(
+  'overloaded',
+  'The gateway is overloaded, and did not take the call. Try again shortly.',
+  { retryAfterMs: 1000 },
+);
 
 export const SHED_CAUSES = ['share', 'age', 'backlog'] as const;
 type ShedCause = (typeof SHED_CAUSES)[number];
@@ -9,7 +20,16 @@ type ShedCause = (typeof SHED_CAUSES)[number];
 export interface Place {
   /** Its workspace has few calls open. */
   isLight: boolean;
-  leave(): void;
+  /** Only the first call counts. */
+  leave: () => void;
+}
+
+interface ShedderOptions {
+  places: number;
+  backlogAgeMsMax: number;
+  /** Whether this replica has no CPU to spare. */
+  isBusy: () => boolean;
+  count: (cause: ShedCause) => void;
 }
 
 /**
@@ -19,43 +39,56 @@ export interface Place {
 export class Shedder {
   private readonly byWorkspace = new Map<string, number>();
   private taken = 0;
+  private squeezedUntil = -Infinity;
 
   constructor(
-    private readonly places: number,
-    private readonly count: (cause: ShedCause) => void,
+    private readonly options: ShedderOptions,
+    private readonly now = () => performance.now(),
   ) {}
 
   get open(): number {
     return this.taken;
   }
 
-  /** Takes a place, or throws. `lateness` is the backlog's age as a part of its bound: places go as it grows. */
-  enter(workspace: string, lateness = 0): Place {
-    if (lateness > 1) throw this.refusal('age');
-    const own = this.byWorkspace.get(workspace) ?? 0;
-    const isLight = own < FEW;
-    const free = this.places * (isLight ? 1 : 1 - lateness) - this.taken;
-    if (own >= free) throw this.refusal('share');
-    this.byWorkspace.set(workspace, own + 1);
-    this.taken++;
-    return { isLight, leave: () => this.leave(workspace) };
+  /** Takes a place, or throws. `backlogAgeMs` is that of the streams that the call would join. */
+  enter(workspace: string, backlogAgeMs: number): Place {
+    if (backlogAgeMs > this.options.backlogAgeMsMax) throw this.refusal('age');
+    if (this.isOverShare(workspace, backlogAgeMs)) throw this.refusal('share');
+    const isLight = (this.byWorkspace.get(workspace) ?? 0) < FEW;
+    this.change(workspace, 1);
+    let held = true;
+    const leave = (): void => {
+      if (held) this.change(workspace, -1);
+      held = false;
+    };
+    return { isLight, leave };
+  }
+
+  /** Whether a call is shed before it is read, as it is in a flood: reading them all would take every core. */
+  shedsUnread(workspace: string, backlogAgeMs: () => number): boolean {
+    const sheds = this.now() < this.squeezedUntil && this.isOverShare(workspace, backlogAgeMs());
+    if (sheds) this.options.count('share');
+    return sheds;
   }
 
   refusal(cause: ShedCause): Refusal {
-    this.count(cause);
-    return new Refusal(
-      'overloaded',
-      'The gateway is overloaded, and did not take the call. Try again shortly.',
-      {
-        retryAfterMs: 1000,
-      },
-    );
+    this.options.count(cause);
+    return new Refusal('overloaded', OVERLOADED.message, OVERLOADED);
   }
 
-  private leave(workspace: string): void {
-    const own = (this.byWorkspace.get(workspace) ?? 0) - 1;
+  private isOverShare(workspace: string, backlogAgeMs: number): boolean {
+    const own = this.byWorkspace.get(workspace) ?? 0;
+    const isStrained = backlogAgeMs >= STRAINED_AGE_MS || this.options.isBusy();
+    const state = this.now() < this.squeezedUntil ? 'squeezed' : isStrained ? 'strained' : 'calm';
+    const isOver = own >= this.options.places * (own < FEW ? 1 : PART[state]) - this.taken;
+    if (isOver && isStrained) this.squeezedUntil = this.now() + SQUEEZE_MS;
+    return isOver;
+  }
+
+  private change(workspace: string, by: number): void {
+    const own = (this.byWorkspace.get(workspace) ?? 0) + by;
     if (own > 0) this.byWorkspace.set(workspace, own);
     else this.byWorkspace.delete(workspace);
-    this.taken--;
+    this.taken += by;
   }
 }

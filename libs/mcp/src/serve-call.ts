@@ -38,7 +38,9 @@ export async function serveCall(asked: Asked, backend: McpBackend): Promise<McpR
         return httpRefusal(reply.error, reply);
       const fault = era === 'modern' && capabilityFault(asked, reply);
       if (fault) return rpcRefusal(fault, id);
-      return respond(asked, callResultOf(reply, { ...call, era, outputSchema: tool?.outputSchema }), backend);
+      const result = callResultOf(reply, { ...call, era, outputSchema: tool?.outputSchema });
+      // Where waiting helps, the error brings a Retry-After.
+      return { ...respond(asked, result, backend), error: reply.error };
     } finally {
       watch?.stop();
     }

@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -10,6 +11,7 @@ import { within } from '#libs/async';
 import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
 import { RedisLink } from '#libs/redis';
 import { StreamsServer, type Subscription } from '#libs/streams';
+import { acceptMany } from './acceptors.js';
 import { createAdapter, ErrorFilter, type RequestHooks } from './http.js';
 import { createLog } from './log.js';
 import { type Checks, PROBES, ProbesController } from './probes.js';
@@ -134,17 +136,23 @@ async function serve(
   app.useGlobalFilters(new ErrorFilter(log));
   if (parts.subscriptions)
     app.connectMicroservice({ strategy: streamsServer(name, parts.subscriptions, context) });
-  context.onStop(() => drain(app, parts, settings.COUNTERFOIL_DRAIN_MS));
+  const closeCopies = acceptMany(app.getHttpServer(), log);
+  const close = (): Promise<unknown> => Promise.all([closeCopies(), app.close()]);
+  context.onStop(() => drain(app.getHttpServer(), close, parts, settings.COUNTERFOIL_DRAIN_MS));
   await app.listen(settings.COUNTERFOIL_PORT, settings.COUNTERFOIL_HOST);
   await app.startAllMicroservices();
   const { address, family, port } = app.getHttpServer().address() as AddressInfo;
   return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
 }
 
-async function drain(app: NestFastifyApplication, parts: ServiceParts, drainMs: number): Promise<void> {
-  const server = app.getHttpServer();
+async function drain(
+  server: Server,
+  close: () => Promise<unknown>,
+  parts: ServiceParts,
+  drainMs: number,
+): Promise<void> {
   parts.onDrain?.();
-  const closing = app.close().then(() => true);
+  const closing = close().then(() => true);
   // A kept-alive connection turns idle only after its last answer.
   const sweeping = setInterval(() => server.closeIdleConnections(), 50);
   if (!(await within(drainMs, closing))) {

@@ -6,7 +6,7 @@ import { backlogOf } from '#libs/streams';
 
 const SAMPLE_EVERY_MS = 250;
 const RING_STREAMS: StreamName[] = ['calls', 'permits', 'outcomes'];
-const WATCHED: StreamName[] = [...RING_STREAMS, 'inbound'];
+const WATCHED: StreamName[] = [...RING_STREAMS, 'inbound', 'model-calls'];
 
 /** Gives, for a partition, how long the oldest message on its ring, or on `streams`, has waited for a consumer. */
 export function watchBacklog({

@@ -26,6 +26,7 @@ import type { StreamsClient } from '#libs/streams';
 import { answeredPreflight } from './cors.js';
 import { isInbound } from './inbound.js';
 import type { ListeningDeps } from './listening.js';
+import { shedUnread } from './shed-unread.js';
 import { authenticate, type EdgeSignInDeps } from './sign-in.js';
 
 export interface EdgeDeps
@@ -41,6 +42,8 @@ interface Visit extends Asker {
   /** It holds a stream open for as long as it likes. */
   isListening?: boolean;
   reply?: ReplyMessage;
+  /** It was shed unread, as one of a flood. */
+  isShed?: boolean;
   /** Why the call was not enqueued. MCP tells the model so with a 200. */
   refusal?: Refusal;
 }
@@ -59,10 +62,10 @@ export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');
     if (route === COMMAND_KEY_ROUTE || route?.startsWith(METADATA_PATH)) return;
-    visits.set(request, {
-      key: await authenticate(deps, request, reply),
-      hangUp: () => departureOf(request, reply.raw),
-    });
+    const key = await authenticate(deps, request, reply);
+    const shedding = shedUnread(deps, key, request, reply);
+    visits.set(request, { key, isShed: Boolean(shedding), hangUp: () => departureOf(request, reply.raw) });
+    if (shedding) await shedding;
   });
 }
 

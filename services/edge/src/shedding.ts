@@ -2,12 +2,15 @@ import { Counter, Gauge } from 'prom-client';
 import { SHED_CAUSES, Shedder } from '#libs/intake';
 import { type ServiceContext, setting } from '#libs/runtime';
 
-export const SHEDDING_SETTINGS = { COUNTERFOIL_CALLS_OPEN_MAX: setting.whole(2048, 2) };
+export const SHEDDING_SETTINGS = { COUNTERFOIL_CALLS_OPEN_MAX: setting.whole(8192, 2) };
 
-export function shedderFor({
-  settings,
-  metrics,
-}: ServiceContext<{ COUNTERFOIL_CALLS_OPEN_MAX: number }>): Shedder {
+const SAMPLE_EVERY_MS = 500;
+const BUSY_UTILIZATION = 0.9;
+
+export function shedderFor(
+  context: ServiceContext<{ COUNTERFOIL_CALLS_OPEN_MAX: number; COUNTERFOIL_BACKLOG_AGE_MS_MAX: number }>,
+): Shedder {
+  const { settings, metrics } = context;
   const shed = new Counter({
     name: 'counterfoil_shed_total',
     help: 'Calls that edge turned away with no receipt, by the bound that they met.',
@@ -15,7 +18,12 @@ export function shedderFor({
     registers: [metrics],
   });
   for (const why of SHED_CAUSES) shed.inc({ why }, 0);
-  const shedder = new Shedder(settings.COUNTERFOIL_CALLS_OPEN_MAX, (why) => shed.inc({ why }));
+  const shedder = new Shedder({
+    places: settings.COUNTERFOIL_CALLS_OPEN_MAX,
+    backlogAgeMsMax: settings.COUNTERFOIL_BACKLOG_AGE_MS_MAX,
+    isBusy: watchEventLoop(context),
+    count: (why) => shed.inc({ why }),
+  });
   new Gauge({
     name: 'counterfoil_calls_open',
     help: 'Calls that hold a place on this replica.',
@@ -25,4 +33,15 @@ export function shedderFor({
     },
   });
   return shedder;
+}
+
+function watchEventLoop({ onStop }: ServiceContext): () => boolean {
+  let last = performance.eventLoopUtilization();
+  let isBusy = false;
+  const sampling = setInterval(() => {
+    isBusy = performance.eventLoopUtilization(last).utilization >= BUSY_UTILIZATION;
+    last = performance.eventLoopUtilization();
+  }, SAMPLE_EVERY_MS);
+  onStop(() => clearInterval(sampling));
+  return () => isBusy;
 }
