@@ -49,6 +49,7 @@ const BURY = new Script(
   'finishes',
   `
 if redis.call('XACK', KEYS[1], ARGV[1], ARGV[2]) == 0 then return 0 end
+if #redis.call('XINFO', 'GROUPS', KEYS[1]) == 1 then redis.call('XDEL', KEYS[1], ARGV[2]) end
 redis.call('XADD', KEYS[2], 'MAXLEN', ARGV[3], '*', 'stream', KEYS[1], 'entryId', ARGV[2], 'reason', ARGV[4], 'm', ARGV[5])
 redis.call('PEXPIRE', KEYS[2], ${DEAD_LETTERS_KEPT_MS})
 return 1`,
