@@ -1,12 +1,13 @@
 import SQLite from 'better-sqlite3';
-import { Kysely, PostgresDialect, sql, SqliteDialect } from 'kysely';
+import { Kysely, PostgresDialect, SqliteDialect } from 'kysely';
 import pg from 'pg';
-import { untilReady } from '#libs/async';
-import { messageOf, NotReady } from '#libs/contracts';
+import { untilReady, within } from '#libs/async';
+import { type Logger, messageOf, NotReady } from '#libs/contracts';
 import { MIGRATIONS } from './migrations.js';
+import { LaterSchema, migrate, type Migration, schemaOf } from './migrator.js';
 import type { Dialect, Sql, Tables } from './tables.js';
 
-const MIGRATION_LOCK = 0x636f756e;
+const MIGRATION_WAIT_MS = 20_000;
 const LOCK_WAIT_MS = 5000;
 // Connection, login, rollback, resource, operator and system errors, and their kin in SQLite and the socket.
 // Node's own ERR_ codes, a failed assertion's among them, are faults of ours.
@@ -23,18 +24,24 @@ export class Database {
 
   readonly dialect: Dialect;
   private readonly db: Sql;
-  private migrated?: Promise<void>;
+  private migrating?: Promise<boolean>;
+  private isMigrated = false;
+  private isRefused = false;
   private users = 0;
 
-  private constructor(private readonly url: string) {
+  private constructor(
+    private readonly url: string,
+    private readonly log: Logger | undefined,
+    private readonly migrations: Migration[],
+  ) {
     this.dialect = url.startsWith('sqlite:') ? 'sqlite' : 'postgres';
     this.db = new Kysely<Tables>({
       dialect: this.dialect === 'sqlite' ? sqliteAt(url.slice('sqlite:'.length)) : postgresAt(url),
     });
   }
 
-  static open(url: string): Database {
-    const database = Database.shared.get(url) ?? new Database(url);
+  static open(url: string, log?: Logger, migrations = MIGRATIONS): Database {
+    const database = Database.shared.get(url) ?? new Database(url, log, migrations);
     if (database.dialect === 'sqlite') Database.shared.set(url, database);
     database.users++;
     return database;
@@ -49,9 +56,13 @@ export class Database {
   /** Runs `work`, reporting an outage as `NotReady`. */
   async run<T>(work: (db: Sql) => Promise<T>): Promise<T> {
     try {
-      await (this.migrated ??= this.migrate());
+      if (!this.isMigrated) await this.untilMigrated();
       return await work(this.db);
     } catch (error) {
+      if (error instanceof LaterSchema && !this.isRefused) {
+        this.isRefused = true;
+        this.log?.error({ cause: error.reason }, 'this release cannot use the database');
+      }
       throw asOutage(error) ?? error;
     }
   }
@@ -61,40 +72,25 @@ export class Database {
     return this.run((db) => db.transaction().execute(work));
   }
 
-  /** The id of this database. Redis remembers it, so that two installations cannot share a prefix. */
-  async installation(): Promise<string> {
-    return (await this.run((db) => db.selectFrom('installation').select('id').executeTakeFirstOrThrow())).id;
+  /**
+   * The id of this database. Redis remembers it, so that two installations cannot share a prefix.
+   * Readiness asks for it, so it is here that a running replica learns that its release no longer fits.
+   */
+  installation(): Promise<string> {
+    return this.run(async (db) => {
+      const { required } = await schemaOf(db);
+      if (required > this.migrations.length) throw new LaterSchema(required, this.migrations.length);
+      return (await db.selectFrom('installation').select('id').executeTakeFirstOrThrow()).id;
+    });
   }
 
-  // Kysely's own migrator takes no lock on SQLite, where the services of `up --split` race.
-  private async migrate(): Promise<void> {
-    try {
-      if (this.dialect === 'sqlite')
-        await sql`create table if not exists schema_version (version integer not null)`.execute(this.db);
-      await this.db.transaction().execute(async (db) => {
-        if (this.dialect === 'postgres') {
-          await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
-          await sql`create table if not exists schema_version (version integer not null)`.execute(db);
-        }
-        await sql`insert into schema_version select 0 where not exists (select 1 from schema_version)`.execute(
-          db,
-        );
-        const { rows } = await sql<{ version: number }>`select version from schema_version`.execute(db);
-        const version = rows[0]?.version ?? 0;
-        if (version > MIGRATIONS.length) {
-          throw new NotReady(
-            `the database was written by a later release (schema ${version}, and this release knows ${MIGRATIONS.length})`,
-          );
-        }
-        for (const step of MIGRATIONS.slice(version)) {
-          await step(db, this.dialect);
-          await sql`update schema_version set version = version + 1`.execute(db);
-        }
-      });
-    } catch (error) {
-      this.migrated = undefined;
-      throw error;
-    }
+  // A long migration goes on while its replica answers probes.
+  private async untilMigrated(): Promise<void> {
+    this.migrating ??= migrate(this.db, this.dialect, this.migrations)
+      .then(() => (this.isMigrated = true))
+      .finally(() => (this.migrating = undefined));
+    if (!(await within(MIGRATION_WAIT_MS, this.migrating)))
+      throw new NotReady('the database is being migrated');
   }
 }
 

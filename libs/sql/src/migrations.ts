@@ -5,6 +5,7 @@ import { addCaseUsage } from './case-usage-tables.js';
 import { createCaseTables } from './case-tables.js';
 import { createConnectionTables } from './connection-tables.js';
 import { createGrantTable } from './grant-schema.js';
+import type { Migration } from './migrator.js';
 import { createSpendTables } from './spend-tables.js';
 import { addKeyExpiry } from './key-expiry.js';
 import { describeLedgerToSqlite } from './ledger-statistics.js';
@@ -13,8 +14,8 @@ import { createWatchTables } from './watch-schema.js';
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 
-/** Only ever add to this list: a released step has already run on someone's data. */
-export const MIGRATIONS: ((db: Sql, dialect: Dialect) => Promise<void>)[] = [
+/** Only ever add to this list: a released step has already run on someone's data. `Migration` says what a step may do. */
+export const MIGRATIONS: Migration[] = [
   createTables,
   createSpendTables,
   createApprovalTables,

@@ -61,7 +61,7 @@ export function start(env: Environment): Promise<RunningService> {
         const { settings, link, partitions, onStop } = context;
         const vaultKey = sealingKeyOf(settings);
         if ('fault' in vaultKey) throw new SettingsError(`control cannot start:\n  ${vaultKey.fault}`);
-        const database = Database.open(settings.DATABASE_URL);
+        const database = Database.open(settings.DATABASE_URL, context.log);
         onStop(() => database.close());
         const tables = tablesOf(database);
         const stranded = (await tables.workspaces.all().catch(() => [])).find(

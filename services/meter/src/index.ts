@@ -15,8 +15,8 @@ export function start(env: Environment): Promise<RunningService> {
       name: 'meter',
       defaultPort: 8085,
       settings: { DATABASE_URL: setting.databaseUrl },
-      build({ settings, metrics, onStop }) {
-        const database = Database.open(settings.DATABASE_URL);
+      build({ settings, log, metrics, onStop }) {
+        const database = Database.open(settings.DATABASE_URL, log);
         onStop(() => database.close());
         const usage = new UsageTable(database);
         const stored = new Counter({

@@ -31,7 +31,7 @@ export function start(env: Environment): Promise<RunningService> {
       },
       async build(context) {
         const { settings, link, metrics, onStop } = context;
-        const database = Database.open(settings.DATABASE_URL);
+        const database = Database.open(settings.DATABASE_URL, context.log);
         onStop(() => database.close());
         const writer = new LedgerWriter(database, signingOf(settings));
         const reader = new LedgerReader(database);
