@@ -97,7 +97,7 @@ async function prepareStores({ data, env }: GatewayPlan, sources: Sources, undo:
     data,
     Object.fromEntries(Object.entries(env).filter(([name]) => !secrets.includes(name))),
   );
-  if (settings.REDIS_URL) await checkRedis(settings.REDIS_URL);
+  if (settings.REDIS_URL) await checkRedis(settings);
   else settings.REDIS_URL = await startPrivateRedis(data, undo);
   await checkDatabase(settings.DATABASE_URL);
   return settings;

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { within } from '#libs/async';
-import { RedisLink } from '#libs/redis';
-import { setting } from '#libs/runtime';
+import { messageOf } from '#libs/contracts';
+import { readRedisAccess, type RedisAccess, RedisLink } from '#libs/redis';
+import { type Environment, setting } from '#libs/runtime';
 import { Database } from '#libs/sql';
 import { causeOf } from '../admin-client.js';
 import { codeOf, Failure } from '../exit.js';
@@ -33,28 +34,28 @@ export async function checkPorts({ port, adminPort }: { port: number; adminPort:
 }
 
 /** What Redis says of itself, once it is ready for commands. It is asked once, on a connection of its own. */
-export async function redisInfo(url: string): Promise<string> {
-  const ignore = (): void => undefined;
-  let cause: string | undefined;
-  // A command learns only that there is no connection. The log is told why.
-  const warn = (fields: { cause?: string }): void => void (cause ??= fields.cause);
-  const link = new RedisLink({ url, prefix: '', log: { debug: ignore, info: ignore, warn, error: ignore } });
-  const giveUpAt = performance.now() + REDIS_TIMEOUT_MS;
+export async function redisInfo(access: RedisAccess): Promise<string> {
+  const link = await RedisLink.open(access, REDIS_TIMEOUT_MS);
   try {
-    while (!link.connected && cause === undefined && performance.now() < giveUpAt) await link.settled();
-    const asking = link.connected && link.run((redis) => redis.info('server'));
-    const info = asking && (await within(REDIS_TIMEOUT_MS, asking));
-    if (!info) throw new Error(cause || 'it does not answer');
+    const info = await within(
+      REDIS_TIMEOUT_MS,
+      link.run((redis) => redis.info('server')),
+    );
+    if (!info) throw new Error('it does not answer');
     return info;
   } finally {
     link.close();
   }
 }
 
-export async function checkRedis(url: string): Promise<void> {
-  if (!/^(rediss?:\/\/|\/)/.test(url))
-    throw new Failure('REDIS_URL must be redis://…, rediss://… or the path of a socket.');
-  const info = await redisInfo(url).catch((error: unknown) => {
+export async function checkRedis(settings: Environment): Promise<void> {
+  let access: RedisAccess;
+  try {
+    access = readRedisAccess(settings);
+  } catch (error) {
+    throw new Failure(messageOf(error));
+  }
+  const info = await redisInfo(access).catch((error: unknown) => {
     throw new Failure(`Cannot use the Redis at REDIS_URL: ${causeOf(error)}`);
   });
   const version = /^redis_version:(\S+)/m.exec(info)?.[1] ?? '';

@@ -75,7 +75,7 @@ function launch(program: string, folder: string, socket: string): Launched {
   let output = '';
   for (const stream of [child.stdout, child.stderr])
     stream.on('data', (chunk: Buffer) => (output = (output + chunk.toString()).slice(-LAST_WORDS_LENGTH)));
-  const answers = (): Promise<boolean> => redisInfo(socket).then(Boolean, () => false);
+  const answers = (): Promise<boolean> => redisInfo({ url: socket, prefix: '' }).then(Boolean, () => false);
   return {
     child,
     output: () => output,

@@ -23,7 +23,7 @@ function optionsOf(link: RedisLink, partition: number) {
   return {
     // Inside the partition's hash tag, as BullMQ's scripts need on a cluster.
     prefix: link.keys.partition(partition, 'jobs'),
-    connection: { url: link.url, retryStrategy: (tries: number) => Math.min(tries * 50, 500) },
+    connection: link.connectionFor(partition),
   };
 }
 

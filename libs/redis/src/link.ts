@@ -1,81 +1,168 @@
-import { once } from 'node:events';
-import { Redis, type RedisOptions } from 'ioredis';
+import { type EventEmitter, once } from 'node:events';
+import { type Cluster, Redis, type RedisCommander } from 'ioredis';
 import { within } from '#libs/async';
-import { type Logger, messageOf, NotReady } from '#libs/contracts';
+import type { Logger } from '#libs/contracts';
+import { errorOf } from './errors.js';
 import { Keyspace } from './keyspace.js';
+import { type Replicated, type ReplicatedScript, ReplicaWaiter } from './replication.js';
 import type { Script } from './script.js';
+import type { RedisAccess } from './settings.js';
+import { type Connecting, IMPATIENT, isMisdirected, Topology } from './topology.js';
 
-const OUTAGE_REPLY =
-  /^(LOADING|OOM|READONLY|BUSY|MISCONF|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|NOREPLICAS|NOAUTH|UNBLOCKED)\b/;
+const SETTLE_MS = 2000;
+const CAUSES_REPORTED_MAX = 8;
 
-const OPTIONS = {
-  // Callers decide what an outage means, so nothing waits or is retried behind their backs.
-  enableOfflineQueue: false,
-  maxRetriesPerRequest: 0,
-  socketTimeout: 10_000,
-  retryStrategy: (tries) => Math.min(tries * 50, 500),
-} satisfies RedisOptions;
+/** On a Cluster, a command with no key goes to any one master, and all keys of a command need one hash tag. */
+export type Commands = RedisCommander & Pick<Redis, 'pipeline' | 'multi'>;
 
 type ScriptCommands = Partial<Record<string, (...args: (string | number)[]) => Promise<unknown>>>;
 
-/** One connection to Redis that reconnects by itself, and reports an outage as `NotReady`. */
+async function guarded<T>(command: () => Promise<T>): Promise<T> {
+  try {
+    return await command();
+  } catch (error) {
+    throw errorOf(error);
+  }
+}
+
+/** The connections to a Redis or a Redis Cluster. They reconnect by themselves, and report an outage as `NotReady`. */
 export class RedisLink {
   readonly keys: Keyspace;
-  private readonly client: Redis;
+  /** As `RedisAccess` has it. */
+  readonly replicas?: number;
+  private readonly topology: Topology;
+  private readonly waiters = new Map<number, { link: WaitingLink; waiter: ReplicaWaiter }>();
+  private fault?: string;
 
-  constructor(
-    private readonly settings: { url: string; prefix: string; log: Logger },
-    role: 'commands' | 'waiting' = 'commands',
-  ) {
-    this.keys = new Keyspace(settings.prefix);
-    // Commands of one turn share a write, and so one fsync in Redis.
-    this.client = new Redis(settings.url, { ...OPTIONS, enableAutoPipelining: role === 'commands' });
-    let reported = role !== 'commands';
-    this.client.on('error', (error) => {
-      if (!reported) settings.log.warn({ cause: messageOf(error) }, 'Redis is unreachable');
-      reported = true;
-    });
-    if (role === 'commands') this.client.on('ready', () => (reported = false));
+  constructor({ log, ...access }: RedisAccess & { log?: Logger }) {
+    this.keys = new Keyspace(access.prefix);
+    this.replicas = access.replicas;
+    const reported = new Set<string>();
+    this.topology = new Topology(access)
+      .on('fault', (cause) => {
+        this.fault = cause;
+        if (reported.has(cause) || reported.size >= CAUSES_REPORTED_MAX) return;
+        reported.add(cause);
+        log?.warn({ cause }, 'Redis is unreachable');
+      })
+      .on('ready', () => {
+        this.fault = undefined;
+        reported.clear();
+      });
   }
 
-  /** Another connection, for a blocking read or a subscription. */
-  forWaiting(): RedisLink {
-    return new RedisLink(this.settings, 'waiting');
+  /** A connected link, or an error that says why there is none. A service uses `settled`, and waits. */
+  static async open(access: RedisAccess, timeoutMs = 10_000): Promise<RedisLink> {
+    const link = new RedisLink(access);
+    await link.settled(timeoutMs);
+    if (link.connected) return link;
+    link.close();
+    const isSecure = access.url.startsWith('rediss:');
+    throw new Error(link.fault ?? `it does not answer${isSecure ? ', or does not use TLS' : ''}`);
   }
 
-  get url(): string {
-    return this.settings.url;
+  /** Another connection, to the master that holds `key`, for a blocking read or a subscription. */
+  forWaiting(key: string): WaitingLink {
+    return new WaitingLink(this.topology.connectionFor(key));
   }
 
+  /** Options for a library that makes its own connections, and uses only the keys of one partition. */
+  connectionFor(partition: number): Connecting {
+    return {
+      ...this.topology.connectionFor(this.keys.partition(partition, '')),
+      // Reconnects, and sends the command again.
+      reconnectOnError: (error) => isMisdirected(error) && 2,
+    };
+  }
+
+  /** On a Cluster: to every master. */
   get connected(): boolean {
-    return this.client.status === 'ready';
+    return this.topology.connected;
+  }
+
+  /** Whether the master that holds `key` is connected. */
+  reaches(key: string): boolean {
+    return this.topology.reaches(key);
   }
 
   /** Waits for the first connection, or its failure. A service starts either way, and reports readiness. */
-  async settled(): Promise<void> {
-    if (!this.connected) await within(2000, once(this.client, 'ready')).catch(() => undefined);
+  async settled(timeoutMs = SETTLE_MS): Promise<void> {
+    if (!this.connected) await firstOf(this.topology, ['ready', 'fault'], timeoutMs);
   }
 
-  async run<T>(command: (client: Redis) => Promise<T>): Promise<T> {
-    try {
-      return await command(this.client);
-    } catch (error) {
-      const answered = error instanceof Error && error.name === 'ReplyError';
-      // A reply error carries its command, and with it a caller's arguments.
-      const cause = new Error(messageOf(error));
-      throw answered && !OUTAGE_REPLY.test(cause.message)
-        ? cause
-        : new NotReady('Redis cannot answer', cause);
-    }
+  run<T>(command: (client: Commands) => Promise<T>): Promise<T> {
+    return guarded(() => command(this.topology.client));
+  }
+
+  /** Runs `command` on each master, of which a Redis that is no Cluster has one. */
+  onMasters<T>(command: (client: Commands, name: string) => Promise<T>): Promise<T[]> {
+    return guarded(() => {
+      if (!this.connected) throw new Error(this.fault ?? 'a master is not connected');
+      return Promise.all(this.topology.masters().map(({ client, name }) => command(client, name)));
+    });
   }
 
   eval<T>(script: Script, keys: string[], args: (string | number)[]): Promise<T> {
-    const commands = this.client as unknown as ScriptCommands;
-    if (!commands[script.name]) this.client.defineCommand(script.name, { lua: script.source });
-    return this.run(() => commands[script.name]?.(keys.length, ...keys, ...args) as Promise<T>);
+    const client: Redis | Cluster = this.topology.client;
+    const commands = client as unknown as ScriptCommands;
+    // The client picks a node's pipeline by the first argument, so that must be a key and not their count.
+    const name = `${script.name}_${keys.length}`;
+    if (!commands[name]) client.defineCommand(name, { lua: script.source, numberOfKeys: keys.length });
+    return this.run(() => commands[name]?.(...keys, ...args) as Promise<T>);
   }
 
-  /** Listens to `channels`, again after each reconnection. `listener` is then called with no message. */
+  /** Runs `script` in `partition`, and waits until the replicas have what it wrote. */
+  async evalReplicated<T>(
+    partition: number,
+    script: ReplicatedScript,
+    keys: string[],
+    args: (string | number)[],
+  ): Promise<Replicated<T>> {
+    if (!this.replicas) {
+      const [reply, hasReplica] = await this.eval<[T, number]>(script, keys, args);
+      if (this.replicas === 0 || !hasReplica) return { reply, confirmed: true };
+    }
+    return this.waiterOf(partition).run(script, keys, args);
+  }
+
+  close(): void {
+    this.topology.close();
+    for (const { link } of this.waiters.values()) link.close();
+  }
+
+  private waiterOf(partition: number): ReplicaWaiter {
+    let known = this.waiters.get(partition);
+    if (!known) {
+      if (this.topology.closed) throw errorOf(new Error('the link is closed'));
+      const link = this.forWaiting(this.keys.partition(partition, ''));
+      const connection = (): Promise<Redis> => link.settled().then(() => link.client);
+      known = { link, waiter: new ReplicaWaiter(connection, this.replicas ?? 1) };
+      this.waiters.set(partition, known);
+    }
+    return known.waiter;
+  }
+}
+
+/** A connection that may block. The link that made it reports an outage. */
+export class WaitingLink {
+  readonly client: Redis;
+
+  constructor({ url, ...options }: Connecting) {
+    this.client = new Redis(url, { ...options, ...IMPATIENT }).on('error', () => undefined);
+  }
+
+  async settled(): Promise<void> {
+    if (this.client.status !== 'ready') await firstOf(this.client, ['ready', 'close'], SETTLE_MS);
+  }
+
+  run<T>(command: (client: Commands) => Promise<T>): Promise<T> {
+    return guarded(() => command(this.client));
+  }
+
+  /**
+   * Listens to `channels`, again after each reconnection. `listener` is then called with no message.
+   * A Cluster passes each message to all its nodes, so the channels may be of any partitions.
+   */
   subscribe(channels: string[], listener: (message?: string) => void): void {
     this.client.on('message', (_channel, message) => listener(message));
     this.client.on(
@@ -91,4 +178,11 @@ export class RedisLink {
   close(): void {
     this.client.disconnect();
   }
+}
+
+async function firstOf(emitter: EventEmitter, events: string[], timeoutMs: number): Promise<void> {
+  const over = new AbortController();
+  const first = Promise.race(events.map((event) => once(emitter, event, { signal: over.signal })));
+  await within(timeoutMs, first).catch(() => undefined);
+  over.abort();
 }

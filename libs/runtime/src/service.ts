@@ -9,12 +9,13 @@ import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
 import type { z } from 'zod';
 import { within } from '#libs/async';
 import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
-import { RedisLink } from '#libs/redis';
+import { redisAccessOf, RedisLink } from '#libs/redis';
 import { StreamsServer, type Subscription } from '#libs/streams';
 import { acceptMany } from './acceptors.js';
 import { createAdapter, ErrorFilter, type RequestHooks } from './http.js';
 import { createLog } from './log.js';
 import { type Checks, PROBES, ProbesController } from './probes.js';
+import { warnOfRedis } from './redis-warnings.js';
 import {
   commonSettings,
   type CommonSettings,
@@ -83,7 +84,7 @@ export async function startService<Shape extends z.ZodRawShape>(
   if (!processMetrics)
     collectDefaultMetrics({ register: (processMetrics = new Registry()), eventLoopMonitoringPrecision: 100 });
   const metrics = Registry.merge([processMetrics]);
-  const link = new RedisLink({ url: settings.REDIS_URL, prefix: settings.COUNTERFOIL_REDIS_PREFIX, log });
+  const link = new RedisLink({ ...redisAccessOf(settings), log });
   const partitions = Array.from({ length: settings.COUNTERFOIL_PARTITIONS }, (_, partition) => partition);
   const cleanUps: (() => unknown)[] = [() => link.close()];
   const stop = async (): Promise<void> => {
@@ -99,6 +100,7 @@ export async function startService<Shape extends z.ZodRawShape>(
   };
   try {
     await link.settled();
+    context.onStop(warnOfRedis(link, log));
     const url = await serve(
       name,
       definition.bodyLimit ?? REQUEST_BYTES_MAX,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { redisConflictOf, type RedisSettings, redisSettings } from '#libs/redis';
 
 export const SERVICES = ['edge', 'policy', 'dispatch', 'receipts', 'meter', 'control'] as const;
 export type ServiceName = (typeof SERVICES)[number];
@@ -32,10 +33,7 @@ export const setting = {
 
 export function commonSettings(defaultPort: number) {
   return {
-    REDIS_URL: text.regex(/^(rediss?:\/\/|\/)/, 'must be redis://…, rediss://… or the path of a socket'),
-    COUNTERFOIL_REDIS_PREFIX: text
-      .regex(/^[\w-]{1,64}$/, 'must be letters, digits, "_" or "-"')
-      .default('cf'),
+    ...redisSettings,
     COUNTERFOIL_PARTITIONS: setting.whole(1, 1, 256),
     COUNTERFOIL_HOST: text.default('127.0.0.1'),
     COUNTERFOIL_PORT: setting.whole(defaultPort, 0, 65_535),
@@ -54,7 +52,11 @@ export function readSettings(service: ServiceName, shape: z.ZodRawShape, env: En
   const parsed = z
     .object(shape)
     .safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value)));
-  if (parsed.success) return parsed.data;
+  if (parsed.success) {
+    const conflict = redisConflictOf(parsed.data as RedisSettings);
+    if (conflict) throw new SettingsError(`${service} cannot start:\n  ${conflict}`);
+    return parsed.data;
+  }
   const faults = new Set(parsed.error.issues.map(({ path, message }) => `  ${path.join('.')} ${message}`));
   throw new SettingsError(`${service} cannot start:\n${[...faults].join('\n')}`);
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Cancellations, CancellationWatch, Home, Id } from '#libs/contracts';
-import { type RedisLink, Script } from '#libs/redis';
+import { type RedisLink, Script, type WaitingLink } from '#libs/redis';
 import { names } from './names.js';
 
 const CANCEL = new Script(
@@ -19,13 +19,13 @@ type Watchers = Map<string, Set<AbortController>>;
 export class RedisCancellations implements Cancellations {
   private readonly calls: Watchers = new Map();
   private readonly requests: Watchers = new Map();
-  private readonly listener: RedisLink;
+  private readonly listener: WaitingLink;
 
   constructor(
     private readonly link: RedisLink,
     partitions: number[],
   ) {
-    this.listener = link.forWaiting();
+    this.listener = link.forWaiting(this.channel(0));
     this.listener.subscribe(
       partitions.map((partition) => this.channel(partition)),
       (message) => (message === undefined ? this.catchUp() : this.hear(message)),

@@ -9,7 +9,7 @@ import {
   type Snapshot,
   type Snapshots,
 } from '#libs/contracts';
-import type { RedisLink } from '#libs/redis';
+import type { RedisLink, WaitingLink } from '#libs/redis';
 import { names } from './names.js';
 
 const CONFIRM_EVERY_MS = 1000;
@@ -42,7 +42,7 @@ export class SnapshotCache implements Snapshots {
     ttlAutopurge: true,
   });
   private readonly now: () => number;
-  private listener?: RedisLink;
+  private listener?: WaitingLink;
   private polling?: Repeating;
   private confirmedAt = -Infinity;
   private questions = 0;
@@ -56,7 +56,7 @@ export class SnapshotCache implements Snapshots {
     const onError = (error: unknown): void => this.report(error);
     // A burst of announcements shares one round.
     const rounds = new Batcher<void>(() => this.confirmAll().catch(onError), Infinity);
-    this.listener = link.forWaiting();
+    this.listener = link.forWaiting(names.heads(link.keys, 0));
     this.listener.subscribe(
       partitions.map((partition) => names.heads(link.keys, partition)),
       () => void rounds.add(),

@@ -1,5 +1,5 @@
 import { messageOf } from '#libs/contracts';
-import { type RedisLink, Script } from '#libs/redis';
+import { type RedisLink, Script, type WaitingLink } from '#libs/redis';
 import { entriesOf, pairs, type RawEntry, type StreamEntry, toEntry } from './entry.js';
 
 const DEAD_LETTERS_MAX = 1000;
@@ -66,13 +66,13 @@ export function isNoGroup(error: unknown): boolean {
 
 /** One consumer's commands on one consumer group. */
 export class Group {
-  private readonly reader: RedisLink;
+  private readonly reader: WaitingLink;
 
   constructor(
     private readonly link: RedisLink,
     private readonly names: { stream: string; dead: string; group: string; consumer: string },
   ) {
-    this.reader = link.forWaiting();
+    this.reader = link.forWaiting(names.stream);
   }
 
   connected(): Promise<void> {

@@ -1,5 +1,5 @@
 import { pause, repeat, type Repeating } from '#libs/async';
-import { type RedisLink, Script } from '#libs/redis';
+import { type RedisLink, Script, type WaitingLink } from '#libs/redis';
 import { entriesOf, entryIdAfter } from './entry.js';
 
 /** Lua that defines `reply(stream, id, message)`. The stream of a replica that has gone expires. */
@@ -42,7 +42,7 @@ export async function sendReply(
 
 /** Reads one replica's reply stream in one partition. */
 export class ReplyReader {
-  private readonly reader: RedisLink;
+  private readonly reader: WaitingLink;
   private readonly stopping = new AbortController();
   private trimming?: Repeating;
   private lastRead = '0-0';
@@ -53,7 +53,7 @@ export class ReplyReader {
     private readonly stream: string,
     private readonly onReply: (id: string, message: string) => void,
   ) {
-    this.reader = link.forWaiting();
+    this.reader = link.forWaiting(stream);
   }
 
   async start(): Promise<void> {
