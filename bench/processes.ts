@@ -17,6 +17,10 @@ export function usageOfTree(root: number): { cpuMs: number; residentBytes: numbe
   };
 }
 
+export function parentOf(pid: number): number {
+  return statOf(String(pid))[0]?.parent ?? NaN;
+}
+
 function statOf(pid: string): { pid: number; parent: number; ticks: number; pages: number }[] {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
@@ -25,7 +29,8 @@ function statOf(pid: string): { pid: number; parent: number; ticks: number; page
       {
         pid: Number(pid),
         parent: Number(fields[1]),
-        ticks: Number(fields[11]) + Number(fields[12]),
+        // Its own, and those of its children that have ended.
+        ticks: fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0),
         pages: Number(fields[21]),
       },
     ];

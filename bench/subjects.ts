@@ -18,6 +18,8 @@ export interface Subject {
 export interface Gateway extends Subject {
   key: string;
   client: GatewayClient;
+  /** Of each service, with `--split`. */
+  pids?: Record<string, number>;
   /** Reads a path of the workspace's admin API. */
   admin: (path: string) => Promise<Response>;
 }
@@ -51,13 +53,14 @@ export async function startGateway(
   vendorUrl: string,
   flags: string[],
   moreFiles: Record<string, string> = {},
+  env: Record<string, string> = {},
 ): Promise<Gateway> {
   const [folder, logs] = [await scratchFolder(), await scratchFolder()];
   folders.push(folder, logs);
   await writeFiles(folder, { ...workspaceFiles(vendorUrl), ...moreFiles });
   const running = await readyLineOf(
     spawn(process.execPath, [BIN, 'up', folder, '--port', '0', '--admin-port', '0', '--json', ...flags], {
-      env: { ...cleanEnvironment(), SHOP_TOKEN: VENDOR_TOKEN },
+      env: { ...cleanEnvironment(), SHOP_TOKEN: VENDOR_TOKEN, ...env },
       stdio: ['ignore', 'pipe', openSync(join(logs, 'up.log'), 'w')],
     }),
   );
