@@ -1,4 +1,4 @@
-export { admitCall, type AdmissionDeps, refuseDeadCall } from './admit.js';
+export { admitCall, type AdmissionDeps, type AdmissionResult, refuseDeadCall } from './admit.js';
 export type { Ruling } from './decide.js';
 export { type Disposition, dispositionOfCode, dryRun, type ImaginedCall } from './dry-run.js';
 export { AMOUNT_MAX, formatAmount } from './amount.js';

@@ -46,6 +46,7 @@ const HTTP_STATUS = {
 } as const;
 
 export type ErrorCode = keyof typeof HTTP_STATUS;
+export const ERROR_CODES = Object.keys(HTTP_STATUS) as ErrorCode[];
 
 /** What a caller is told in place of a result. A newer replica may send a code this one lacks. */
 export const ErrorBody = z.looseObject({

@@ -14,6 +14,20 @@ export function isProbe(route: string | undefined): boolean {
   return route === '/healthz' || route === '/readyz' || route === '/metrics';
 }
 
+export function resultsOf(checks: Checks): Promise<(readonly [name: string, passed: boolean])[]> {
+  return Promise.all(
+    Object.entries(checks).map(async ([name, check]) => {
+      const passed = await within(
+        CHECK_TIMEOUT_MS,
+        Promise.resolve()
+          .then(check)
+          .catch(() => false),
+      );
+      return [name, passed === true] as const;
+    }),
+  );
+}
+
 @Controller()
 export class ProbesController {
   constructor(@Inject(PROBES) private readonly probes: { checks: Checks; metrics: Registry }) {}
@@ -25,17 +39,7 @@ export class ProbesController {
 
   @Get('readyz')
   async readiness(@Res() reply: FastifyReply): Promise<void> {
-    const results = await Promise.all(
-      Object.entries(this.probes.checks).map(async ([name, check]) => {
-        const passed = await within(
-          CHECK_TIMEOUT_MS,
-          Promise.resolve()
-            .then(check)
-            .catch(() => false),
-        );
-        return [name, passed === true] as const;
-      }),
-    );
+    const results = await resultsOf(this.probes.checks);
     const ready = results.every(([, passed]) => passed);
     await reply
       .code(ready ? 200 : 503)

@@ -5,7 +5,7 @@ import { Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance } from 'fastify';
-import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { z } from 'zod';
 import { within } from '#libs/async';
 import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
@@ -14,6 +14,7 @@ import { StreamsServer, type Subscription } from '#libs/streams';
 import { acceptMany } from './acceptors.js';
 import { createAdapter, ErrorFilter, type RequestHooks } from './http.js';
 import { createLog } from './log.js';
+import { showHealth, timeMessages } from './metrics.js';
 import { type Checks, PROBES, ProbesController } from './probes.js';
 import { warnOfRedis } from './redis-warnings.js';
 import {
@@ -125,6 +126,7 @@ async function serve(
   const adapter = createAdapter(bodyLimit, parts);
   parts.hooks?.(adapter.getInstance());
   const checks = { redis: () => link.connected, ...parts.checks };
+  showHealth(metrics, name, checks);
   const providers = [
     { provide: DEPS, useValue: parts.deps },
     { provide: PROBES, useValue: { checks, metrics } },
@@ -170,12 +172,6 @@ function streamsServer(
   subscriptions: Subscription[],
   { settings, log, metrics, link, partitions }: ServiceContext,
 ): StreamsServer {
-  const handling = new Histogram({
-    name: 'counterfoil_message_seconds',
-    help: 'Time spent on each stream message, by what became of it.',
-    labelNames: ['stream', 'result'],
-    registers: [metrics],
-  });
   return new StreamsServer({
     link,
     group,
@@ -184,6 +180,6 @@ function streamsServer(
     log,
     leaseMs: settings.COUNTERFOIL_LEASE_MS,
     drainMs: settings.COUNTERFOIL_DRAIN_MS,
-    observe: (stream, result, seconds) => handling.observe({ stream, result }, seconds),
+    observe: timeMessages(metrics, subscriptions),
   });
 }

@@ -3,7 +3,7 @@ export { Database } from './database.js';
 export { DisconnectionTable } from './disconnections.js';
 export { GrantTable } from './grants.js';
 export { type KeyRow, KeyTable } from './keys.js';
-export { type Addition, type KeyRotation, LedgerWriter } from './ledger-writer.js';
+export { type Addition, type KeyRotation, LedgerWriter, type ReceiptChange } from './ledger-writer.js';
 export { LedgerProofs, type Proven } from './ledger-proofs.js';
 export { type LedgerHead, LedgerReader } from './ledger-reader.js';
 export type { ReceiptFilter } from './ledger-search.js';

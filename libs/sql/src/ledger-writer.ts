@@ -27,6 +27,13 @@ export type Write = (db: Sql) => Promise<unknown>;
 
 type CallAddition = Addition & { entry: CallEntry };
 
+/** What one commit did to a receipt. */
+export interface ReceiptChange {
+  entries: CallEntry[];
+  before?: Receipt;
+  after: Receipt;
+}
+
 export type KeyRotation =
   | { kind: 'rotated'; from: string; to: string; handedOver: boolean }
   | { kind: 'no_new_key' }
@@ -36,17 +43,18 @@ export class LedgerWriter {
   constructor(
     private readonly database: Database,
     private readonly signing: Signing,
+    private readonly observe?: (change: ReceiptChange) => void,
   ) {}
 
   /**
    * Appends the entries that are new and signs a checkpoint, in one transaction under the head's lock.
    * Gives the receipt, as it now stands, of every call that `additions` concern.
    */
-  append(
+  async append(
     workspace: string,
     additions: Addition[],
   ): Promise<{ head: LedgerHead; receipts: Map<string, Receipt> }> {
-    return this.database.transaction(async (db) => {
+    const { changes, ...appended } = await this.database.transaction(async (db) => {
       const tip = await LedgerTip.lock(db, workspace, this.signing);
       const receiptIds = [...new Set(additions.filter(isAboutCall).map(({ entry }) => entry.receiptId))];
       const history = await entriesAbout(db, workspace, receiptIds);
@@ -81,8 +89,11 @@ export class LedgerWriter {
         history.get(id)?.some(({ entry }) => entry.kind === 'erasure'),
       );
       await erase(db, workspace, erased);
-      return { head: await tip.seal(), receipts };
+      const changes = changesFrom(tip.storedSize, history, receipts);
+      return { head: await tip.seal(), receipts, changes };
     });
+    for (const change of changes) this.observe?.(change);
+    return appended;
   }
 
   /** Passes the ledger to the last of the signing keys that it has never used. */
@@ -149,6 +160,19 @@ export class LedgerWriter {
 
 function isAboutCall(addition: Addition): addition is CallAddition {
   return 'receiptId' in addition.entry;
+}
+
+function changesFrom(
+  storedSize: number,
+  history: Map<string, Positioned<CallEntry>[]>,
+  receipts: Map<string, Receipt>,
+): ReceiptChange[] {
+  return [...receipts].flatMap(([id, after]) => {
+    const all = history.get(id) ?? [];
+    const stored = all.filter(({ position }) => position < storedSize);
+    const entries = all.slice(stored.length).map(({ entry }) => entry);
+    return entries.length > 0 ? { entries, before: foldReceipt(stored), after } : [];
+  });
 }
 
 async function knownAmong(db: Sql, workspace: string, additions: Addition[]): Promise<string[]> {

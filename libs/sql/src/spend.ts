@@ -9,25 +9,27 @@ const IDS_KEPT_MS = 48 * 60 * 60_000;
 export class SpendTable {
   constructor(private readonly database: Database) {}
 
-  /** Adds to the totals those settlements that it has not seen before. */
-  async fold(
+  /** Adds to the totals those settlements that it has not seen before, and gives them. */
+  fold(
     settlements: SettlementMessage[],
     totalsOf: (fresh: SettlementMessage[]) => { spend: SpendTotal[]; usage: UsageTotal[] },
-  ): Promise<void> {
+  ): Promise<SettlementMessage[]> {
     const now = Date.now();
     // In one order, so that two replicas take their row locks without deadlock.
     const sorted = settlements.toSorted((a, b) => (a.id < b.id ? -1 : 1));
-    await this.database.transaction(async (db) => {
+    return this.database.transaction(async (db) => {
       const added = await db
         .insertInto('settlements')
         .values(sorted.map(({ workspace, id }) => ({ workspace, id, folded_at: now })))
         .onConflict((conflict) => conflict.doNothing())
         .returning('id')
         .execute();
-      const fresh = new Set(added.map(({ id }) => id));
-      const { spend, usage } = totalsOf(sorted.filter(({ id }) => fresh.delete(id)));
+      const ids = new Set(added.map(({ id }) => id));
+      const fresh = sorted.filter(({ id }) => ids.delete(id));
+      const { spend, usage } = totalsOf(fresh);
       await addSpend(db, spend);
       await addUsage(db, usage);
+      return fresh;
     });
   }
 

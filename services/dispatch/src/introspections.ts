@@ -16,7 +16,7 @@ import {
 } from '#libs/execution';
 import { JobQueues, JobWorkers } from '#libs/jobs';
 import { reportOn } from '#libs/lock';
-import type { ServiceContext } from '#libs/runtime';
+import { fromZero, type ServiceContext } from '#libs/runtime';
 import { RedisIntrospections, type SnapshotCache } from '#libs/store';
 
 const IN_HAND_MAX = 16;
@@ -43,6 +43,7 @@ export function runIntrospections(
     labelNames: ['result'],
     registers: [metrics],
   });
+  fromZero(checks, 'result', ['unchanged', 'drifted', 'failed']);
   const jobs = new JobQueues<IntrospectionJob>(link, 'introspections');
   const notices = new JobQueues<NoticeJob>(link, 'notices');
   onStop(() => Promise.all([jobs.close(), notices.close()]));

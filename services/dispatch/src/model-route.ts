@@ -1,9 +1,18 @@
 import type { FastifyInstance } from 'fastify';
 import { Counter, Gauge, Histogram } from 'prom-client';
 import { repeat } from '#libs/async';
-import { isId, MODEL_PERMIT_ROUTE, ModelEndpoint, Name, NotReady, Refusal } from '#libs/contracts';
+import {
+  isId,
+  MODEL_PERMIT_ROUTE,
+  ModelEndpoint,
+  Name,
+  NotReady,
+  Outcome,
+  reachedSending,
+  Refusal,
+} from '#libs/contracts';
 import { InFlight, type ModelExecutionDeps, servePermit } from '#libs/model-execution';
-import type { ServiceContext } from '#libs/runtime';
+import { fromZero, type ServiceContext } from '#libs/runtime';
 import { reservationsOf } from '#libs/store';
 
 type Shared = Pick<ModelExecutionDeps, 'snapshots' | 'secrets' | 'unwrapper' | 'egress'>;
@@ -70,6 +79,7 @@ function observer({ metrics }: ServiceContext, inFlight: InFlight): ModelExecuti
     buckets: [0.01, 0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 180, 600],
     registers,
   });
+  fromZero(seconds, 'outcome', Outcome.options.filter(reachedSending));
   const cost = new Counter({
     name: 'counterfoil_model_micro_usd_total',
     help: 'What model calls cost.',

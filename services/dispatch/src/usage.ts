@@ -1,9 +1,9 @@
 import { Counter, Histogram } from 'prom-client';
 import { lastValueFrom } from 'rxjs';
 import { repeat } from '#libs/async';
-import type { UsageEvent, UsageMessage } from '#libs/contracts';
-import { DropTally, Meter } from '#libs/metering';
-import type { ServiceContext } from '#libs/runtime';
+import { Outcome, reachedSending, type UsageEvent, type UsageMessage } from '#libs/contracts';
+import { type Dropped, DropTally, Meter } from '#libs/metering';
+import { CALL_SECONDS_BUCKETS, fromZero, type ServiceContext } from '#libs/runtime';
 import { type Address, StreamsClient } from '#libs/streams';
 
 const REPORT_DROPS_EVERY_MS = 1000;
@@ -20,6 +20,7 @@ export function usageRecorder({
     name: 'counterfoil_vendor_seconds',
     help: 'Time spent on each request to a vendor.',
     labelNames: ['outcome'],
+    buckets: CALL_SECONDS_BUCKETS,
     registers,
   });
   const dropped = new Counter({
@@ -28,6 +29,8 @@ export function usageRecorder({
     labelNames: ['why'],
     registers,
   });
+  fromZero(sent, 'outcome', Outcome.options.filter(reachedSending));
+  fromZero(dropped, 'why', ['queue_full', 'write_failed'] satisfies Dropped[]);
   const client = new StreamsClient(link);
   const meters = partitions.map((partition) => {
     const write = (message: Pick<UsageMessage, 'events' | 'dropped'>): Promise<unknown> =>

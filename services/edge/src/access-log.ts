@@ -1,5 +1,13 @@
-import { Histogram } from 'prom-client';
-import { errorSentTo, isProbe, type Observer, type ServiceContext } from '#libs/runtime';
+import { Counter, Histogram } from 'prom-client';
+import { ERROR_CODES } from '#libs/contracts';
+import {
+  CALL_SECONDS_BUCKETS,
+  errorSentTo,
+  fromZero,
+  isProbe,
+  type Observer,
+  type ServiceContext,
+} from '#libs/runtime';
 import { visits } from './gate.js';
 
 /** One line and one observation for each request, those that the caller abandons included. */
@@ -8,8 +16,16 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
     name: 'counterfoil_request_seconds',
     help: 'Time from a request to its answer.',
     labelNames: ['route', 'status'],
+    buckets: CALL_SECONDS_BUCKETS,
     registers: [metrics],
   });
+  const errors = new Counter({
+    name: 'counterfoil_errors_total',
+    help: 'Errors that callers were given, those that MCP sends with a 200 included.',
+    labelNames: ['code'],
+    registers: [metrics],
+  });
+  fromZero(errors, 'code', ERROR_CODES);
   return (request, reply) => {
     const startedAt = performance.now();
     void reply.header('x-request-id', request.id);
@@ -24,6 +40,8 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
       const status = heard ? reply.statusCode : 499;
       // The hours that a stream stays open are no measure of speed.
       if (!isListening || status !== 200) requests.observe({ route, status }, ms / 1000);
+      const errorCode = (answered?.error ?? refusal?.body ?? error)?.code;
+      if (errorCode) errors.inc({ code: errorCode });
       log[isProbe(route) || isShed ? 'debug' : 'info'](
         {
           requestId: request.id,
@@ -38,7 +56,7 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
           traceId: traceparent?.slice(3, 35),
           receiptId: answered?.receipt.id,
           outcome: answered?.receipt.outcome,
-          errorCode: (answered?.error ?? refusal?.body ?? error)?.code,
+          errorCode,
         },
         'request',
       );

@@ -1,4 +1,3 @@
-import { Gauge } from 'prom-client';
 import { repeat } from '#libs/async';
 import type { StreamName } from '#libs/contracts';
 import type { ServiceContext } from '#libs/runtime';
@@ -12,20 +11,13 @@ const WATCHED: StreamName[] = [...RING_STREAMS, 'inbound', 'model-calls'];
 export function watchBacklog({
   link,
   partitions,
-  metrics,
   onStop,
 }: ServiceContext): (partition: number, streams?: StreamName[]) => number {
-  const gauge = (name: string, help: string): Gauge =>
-    new Gauge({ name, help, labelNames: ['partition', 'stream'], registers: [metrics] });
-  const age = gauge('counterfoil_backlog_age_seconds', 'How long the oldest untaken message has waited.');
-  const pending = gauge('counterfoil_backlog_pending', 'Messages that a consumer has in hand.');
   let agesMs: Map<StreamName, number>[] = [];
 
   const sample = async (partition: number): Promise<Map<StreamName, number>> => {
     const ages = WATCHED.map(async (stream) => {
       const backlog = await backlogOf(link, link.keys.stream(partition, stream));
-      age.set({ partition, stream }, backlog.ageMs / 1000);
-      pending.set({ partition, stream }, backlog.pending);
       return [stream, backlog.ageMs] as const;
     });
     return new Map(await Promise.all(ages));

@@ -9,6 +9,7 @@ import { withoutWorkspace } from './address.js';
 import { announceAddress } from './announce.js';
 import { watchBacklog } from './backlog.js';
 import { addCaseRoutes, CASE_SETTINGS } from './case-routes.js';
+import { showDepths } from './depths.js';
 import { type EdgeDeps, guardRoutes } from './gate.js';
 import { guardInbound } from './inbound.js';
 import { InquiriesController } from './inquiries.controller.js';
@@ -59,6 +60,7 @@ export function start(env: Environment): Promise<RunningService> {
         context.onStop(() => dispatch.destroy());
         const cancellations = new RedisCancellations(link, context.partitions);
         context.onStop(() => cancellations.close());
+        showDepths(context);
         const deps: EdgeDeps = {
           ...inquiryDeps(context),
           ...listeningDeps(context),

@@ -1,13 +1,22 @@
 import { Counter } from 'prom-client';
-import { refuseDeadCall } from '#libs/admission';
+import { type AdmissionResult, refuseDeadCall } from '#libs/admission';
 import { preparePolicies } from '#libs/authz';
 import { CallMessage, ModelCallMessage } from '#libs/contracts';
 import { type ModelAdmissionDeps, refuseDeadModelCall } from '#libs/model-admission';
-import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
+import {
+  type Environment,
+  fromZero,
+  type RunningService,
+  setting,
+  startService,
+  watchSnapshots,
+} from '#libs/runtime';
 import { RedisApprovals, reservationsOf, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { CallsController, type PolicyDeps } from './calls.controller.js';
 import { keepExpiring, ModelCallsController } from './model-calls.js';
+
+const RESULTS: AdmissionResult[] = ['permitted', 'denied', 'held', 'replay', 'parked', 'moved_on'];
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
@@ -24,6 +33,7 @@ export function start(env: Environment): Promise<RunningService> {
           labelNames: ['result'],
           registers: [context.metrics],
         });
+        fromZero(decisions, 'result', RESULTS);
         keepExpiring(context);
         return {
           controllers: [CallsController, ModelCallsController],

@@ -1,7 +1,6 @@
-import { Counter } from 'prom-client';
 import { type Errand, OutcomeMessage, QueryMessage, SettlementMessage } from '#libs/contracts';
 import { JobQueues } from '#libs/jobs';
-import { GroupCommit, SnapshotArchive, Strongbox } from '#libs/recording';
+import { GroupCommit, type RecordingDeps, SnapshotArchive, Strongbox } from '#libs/recording';
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
 import {
   Database,
@@ -13,7 +12,8 @@ import {
 } from '#libs/sql';
 import { ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
-import { LedgerController, type ReceiptsDeps } from './ledger.controller.js';
+import { LedgerController } from './ledger.controller.js';
+import { ledgerObserver } from './metrics.js';
 import { newsDeps } from './news.js';
 import { settlementDeps, SETTLEMENTS_IN_HAND_MAX, SettlementsController } from './settlements.js';
 import { keepUp, ledgerSettings, signingOf } from './upkeep.js';
@@ -30,15 +30,15 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_STORAGE_KEY: setting.key32,
       },
       async build(context) {
-        const { settings, link, metrics, onStop } = context;
+        const { settings, link, onStop } = context;
         const database = Database.open(settings.DATABASE_URL, context.log);
         onStop(() => database.close());
-        const writer = new LedgerWriter(database, signingOf(settings));
+        const writer = new LedgerWriter(database, signingOf(settings), ledgerObserver(context));
         const reader = new LedgerReader(database);
         keepUp({ reader, writer }, settings, context);
         const errands = new JobQueues<Errand>(link, 'errands');
         onStop(() => errands.close());
-        const deps: ReceiptsDeps = {
+        const deps: RecordingDeps = {
           errands,
           snapshots: new SnapshotArchive(new WorkspaceTable(database)),
           watches: new WatchTable(database),
@@ -48,12 +48,6 @@ export function start(env: Environment): Promise<RunningService> {
           reader,
           commits: new GroupCommit(writer),
           strongbox: new Strongbox(settings.COUNTERFOIL_STORAGE_KEY),
-          receipts: new Counter({
-            name: 'counterfoil_receipts_total',
-            help: 'Receipts committed.',
-            labelNames: ['outcome'],
-            registers: [metrics],
-          }),
         };
         keepWatching(deps, context);
         return {

@@ -8,6 +8,7 @@ import { announce, type NewsDeps } from '#libs/notices';
 import { DEPS, type ServiceContext, watchSnapshots } from '#libs/runtime';
 import { type Database, SpendTable } from '#libs/sql';
 import { OnStream, type StreamContext, StreamController } from '#libs/streams';
+import { spendObserver } from './metrics.js';
 
 const BATCH_SIZE_MAX = 1000;
 export const SETTLEMENTS_IN_HAND_MAX = 2 * BATCH_SIZE_MAX;
@@ -37,6 +38,7 @@ export class SettlementsController {
 export async function settlementDeps(database: Database, context: ServiceContext): Promise<SettlementDeps> {
   const { log, onStop } = context;
   const spend = new SpendTable(database);
+  const observe = spendObserver(context);
   const forgetting = repeat(
     FORGET_EVERY_MS,
     () => spend.forgetOldIds(Date.now()),
@@ -46,7 +48,7 @@ export async function settlementDeps(database: Database, context: ServiceContext
   return {
     budgetSnapshots: await watchSnapshots(context),
     settlements: new Batcher(async (batch) => {
-      await spend.fold(batch, totalsOf);
+      for (const settlement of await spend.fold(batch, totalsOf)) observe(settlement);
       if (batch.length < BATCH_SIZE_MAX) await pause(BETWEEN_COMMITS_MS);
     }, BATCH_SIZE_MAX),
   };

@@ -6,7 +6,7 @@ import { repeat } from '#libs/async';
 import { messageOf } from '#libs/contracts';
 import { Signer } from '#libs/ledger';
 import { checkpointPusher, type RecordingDeps, witnessAt } from '#libs/recording';
-import { type ServiceContext, setting } from '#libs/runtime';
+import { fromZero, type ServiceContext, setting } from '#libs/runtime';
 
 const SWEEP_EVERY_MS = 60_000;
 // Each batch that expires is a ledger entry, so this is rarer than the sweep.
@@ -78,6 +78,7 @@ export function keepUp(
     labelNames: ['result'],
     registers: [metrics],
   });
+  fromZero(pushes, 'result', ['taken', 'failed']);
   const witness = witnessAt(settings.COUNTERFOIL_WITNESS, settings.COUNTERFOIL_WITNESS_TOKEN);
   const push = checkpointPusher(reader, witness, (workspace, error) => {
     pushes.inc({ result: error ? 'failed' : 'taken' });
