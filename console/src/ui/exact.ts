@@ -1,0 +1,42 @@
+// Whatever draws nothing, passes for a space, or turns the text around it. U+2800 is a blank braille cell.
+const HIDDEN = /((?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
+const HIDDEN_IN_LINES = /((?:(?![ \t\n]|\r\n)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
+
+/** Plain text at even places. At odd ones, a run of hidden characters as JSON would escape them. */
+export function revealed(text: string, keepLines = false): string[] {
+  return text.split(keepLines ? HIDDEN_IN_LINES : HIDDEN).map((part, at) => (at % 2 ? escaped(part) : part));
+}
+
+export function spelledOut(text: string, keepLines = false): string {
+  return revealed(text, keepLines).join('');
+}
+
+export function hasHidden(text: string): boolean {
+  return HIDDEN_IN_LINES.test(text);
+}
+
+function escaped(run: string): string {
+  return run.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export interface Token {
+  kind: 'key' | 'string' | 'literal' | 'mark';
+  text: string;
+}
+
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^ \t\r\n{}[\],:]+/g;
+const INDENT_MAX = 16;
+
+/** Indents JSON text without parsing it, so that numbers keep their digits and keys their order. */
+export function laidOut(json: string): Token[] {
+  let depth = 0;
+  const newLine = (step: number) => `\n${'  '.repeat(Math.max(0, Math.min((depth += step), INDENT_MAX)))}`;
+  return (json.match(TOKEN) ?? []).map((text, at, all): Token => {
+    if (text === '{' || text === '[') return { kind: 'mark', text: text + newLine(1) };
+    if (text === '}' || text === ']') return { kind: 'mark', text: newLine(-1) + text };
+    if (text === ',') return { kind: 'mark', text: text + newLine(0) };
+    if (text === ':') return { kind: 'mark', text: ': ' };
+    if (text.startsWith('"')) return { kind: all[at + 1] === ':' ? 'key' : 'string', text };
+    return { kind: /^[{[]/.test(text) ? 'mark' : 'literal', text };
+  });
+}

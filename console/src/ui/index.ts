@@ -1,0 +1,17 @@
+export { Arguments } from './arguments.js';
+export { Badge, type Tone } from './badge.js';
+export { Button, CopyButton } from './button.js';
+export { Dialog } from './dialog.js';
+export { hasHidden, spelledOut } from './exact.js';
+export { Field } from './field.js';
+export { Form } from './form.js';
+export { Icon, type IconName } from './icon.js';
+export { NeedsRole } from './needs-role.js';
+export { Card, Facts, Notice, Page, Tabs, useTitle } from './page.js';
+export { Empty, Failed, Forbidden, Loaded, Loading, Refused } from './states.js';
+export { type Column, Pager, Table } from './table.js';
+export { Code, Id, Json, Text } from './text.js';
+export { Time } from './time.js';
+export { type Moment, Timeline } from './timeline.js';
+export { useFilters } from './use-filters.js';
+export { countOf, labelOf, listOf } from './words.js';
