@@ -7,6 +7,7 @@ import * as approvals from './commands/approvals.js';
 import * as bridge from './commands/bridge.js';
 import * as cases from './commands/cases.js';
 import * as connectors from './commands/connectors.js';
+import * as webConsole from './commands/console.js';
 import * as demo from './commands/demo.js';
 import * as demoVendor from './commands/demo-vendor.js';
 import * as init from './commands/init.js';
@@ -37,6 +38,7 @@ const COMMANDS = [
   connectors,
   bridge,
   login,
+  webConsole,
   keys,
   secrets,
   people,

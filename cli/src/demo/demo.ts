@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { consoleLinkTo } from '../console-link.js';
 import { dataFolderOf } from '../data-folder.js';
 import { DEFAULT_PORTS } from '../options.js';
 import { note, print, shellWord } from '../output.js';
@@ -16,6 +17,7 @@ import { Stripe } from './stripe.js';
 import { copyWorkspace } from './workspace.js';
 
 const AGENT = 'support';
+const APPROVER = 'finance-lead';
 
 export interface DemoOptions {
   exit?: boolean;
@@ -60,7 +62,8 @@ export function demo(options: DemoOptions, stopping: AbortSignal): Promise<void>
     }
     print('\nEvery check passed.');
     if (options.exit) return;
-    print(`\n${clientLines(gateway.url, { agent: AGENT, key })}\n\n${nextSteps(folder)}`);
+    const link = await consoleLinkTo(admin, { person: APPROVER, role: 'admin' });
+    print(`\n${clientLines(gateway.url, { agent: AGENT, key })}\n\n${nextSteps(folder, link.url)}`);
     await aborted(stopping);
     note('Stopping. Calls in flight finish first.');
   });
@@ -88,11 +91,15 @@ async function startDemoGateway(
   return startGateway(plan, undo, stopping);
 }
 
-function nextSteps(folder: string): string {
+function nextSteps(folder: string, consoleLink: string): string {
   // Under npm, the program is not on the user's own PATH.
   const program = process.env.npm_command ? 'npx counterfoil' : 'counterfoil';
   return [
-    'Ask it to list the orders and refund one. Then, in another terminal:',
+    `Ask it to list the orders and refund one. This link opens the console as ${APPROVER}, once:`,
+    '',
+    `  ${consoleLink}`,
+    '',
+    'Or, in another terminal:',
     '',
     `  ${program} receipts list --dir ${shellWord(folder)}`,
     '',

@@ -1,4 +1,5 @@
 import { describeApplied } from '../apply.js';
+import { consoleLinkTo } from '../console-link.js';
 import { dataFolderOf } from '../data-folder.js';
 import { note, print, printJson } from '../output.js';
 import { aborted } from '../signals.js';
@@ -33,6 +34,7 @@ export function up(folder: string, options: UpOptions, stopping: AbortSignal): P
 
 async function welcome(gateway: LocalGateway, folder: string): Promise<string> {
   const key = await clientKeyOf(gateway);
+  const link = await consoleLinkTo(gateway.admin.within(gateway.applied.workspace));
   return [
     describeApplied(gateway.applied),
     `Counterfoil is ready at ${gateway.url}, with its admin API at ${gateway.admin.url}.`,
@@ -40,6 +42,10 @@ async function welcome(gateway: LocalGateway, folder: string): Promise<string> {
     key
       ? clientLines(gateway.url, key)
       : `The workspace has no agent yet. Add one and run "counterfoil keys create AGENT" or, with an agent template, run "counterfoil login ${gateway.url}".`,
+    '',
+    'This link opens the console, once. "counterfoil console" makes another.',
+    '',
+    `  ${link.url}`,
     '',
     `Changes to ${folder} are applied as you save them. Ctrl-C stops the gateway.`,
   ].join('\n');

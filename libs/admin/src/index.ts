@@ -9,7 +9,7 @@ export { keepGrant, type VaultDeps } from './vault.js';
 export { keyRecordOf, type Tables, tablesOf } from './tables.js';
 export { Desk } from './desk.js';
 export { People, type TokenView } from './people.js';
-export { rolesFor, type Visitor } from './rights.js';
+export { rolesFor, type Visitor, visitorOf } from './rights.js';
 export { decideByPress, type PressDeps } from './press.js';
 export { disconnect, reconnect } from './disconnect.js';
 export { type DriftView, driftViewOf, Introspector } from './introspector.js';

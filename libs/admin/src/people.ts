@@ -59,9 +59,11 @@ export class People {
 
   /** Whose personal token this is, with their groups as the workspace now stands. */
   async holderOf(token: string): Promise<{ workspace: string; person: Person } | undefined> {
-    const held = looksLikePersonalToken(token)
-      ? await this.deps.tables.tokens.holderOf(hashKey(token))
-      : undefined;
+    return looksLikePersonalToken(token) ? this.holderOfHash(hashKey(token)) : undefined;
+  }
+
+  async holderOfHash(hash: string): Promise<{ workspace: string; person: Person } | undefined> {
+    const held = await this.deps.tables.tokens.holderOf(hash);
     const person =
       held && (await this.rosterNamed(held.workspace))?.people.find(({ name }) => name === held.person);
     return person && { workspace: held.workspace, person };
@@ -102,7 +104,7 @@ export class People {
     await this.deps.relay.catchUp().catch(() => undefined);
   }
 
-  private async mustHave(row: WorkspaceRow, person: string): Promise<void> {
+  async mustHave(row: WorkspaceRow, person: string): Promise<void> {
     const known = (await this.rosterOf(row)).people.map(({ name }) => name);
     if (known.includes(person)) return;
     throw new Refusal(

@@ -35,7 +35,11 @@ const AUDITED = new Set([
 ]);
 
 /** Someone who signed in, with the rights of their groups at the issuer and of their entry in `people`. */
-export function visitorOf({ signedIn, groups }: Bearer, admin: AdminSignIn, people: Person[]): Visitor {
+export function visitorOf(
+  { signedIn, groups }: Pick<Bearer, 'signedIn' | 'groups'>,
+  admin: AdminSignIn,
+  people: Person[],
+): Visitor {
   const accountId = accountIdOf(signedIn);
   const listed = people.find((each) => each.accountId === accountId);
   const isIn = (members: string[]): boolean => members.some((group) => groups.includes(group));
@@ -54,8 +58,8 @@ export function rolesFor(method: string, path: string): Role[] | 'anyone' {
   const topic = path.split(/[/.]/)[1] ?? '';
   const reads = method === 'GET' || method === 'HEAD';
   if (topic === 'me') return 'anyone';
-  // With a personal token, an admin could approve in another person's name.
-  if (topic === 'people' && method === 'POST') return [];
+  // With a personal token or a link, an admin could approve in another person's name.
+  if ((topic === 'people' && method === 'POST') || topic === 'console-links') return [];
   if (topic === 'approvals') return reads ? ['admin', 'approver', 'auditor'] : ['approver'];
   // It is a POST for the size of its arguments, and changes nothing.
   if (topic === 'explain') return ['admin', 'auditor'];

@@ -37,11 +37,13 @@ export class IssuerKeys {
     // By all three, or one workspace could supply the keys for another's issuer.
     const id = JSON.stringify([source.issuer, source.jwksUrl, source.allowPrivate]);
     let set = this.sets.get(id);
-    if (!set) {
-      const dispatcher = source.allowPrivate ? this.unguarded : this.guarded;
-      this.sets.set(id, (set = new KeySet(source, dispatcher, this.log, this.now)));
-    }
+    if (!set) this.sets.set(id, (set = new KeySet(source, this.dispatcherFor(source), this.log, this.now)));
     return set.matching(header);
+  }
+
+  /** For any request to an issuer. It bounds the answer, and refuses a private address unless that is allowed. */
+  dispatcherFor({ allowPrivate }: Source): Agent {
+    return allowPrivate ? this.unguarded : this.guarded;
   }
 
   async close(): Promise<void> {

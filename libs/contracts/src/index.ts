@@ -10,6 +10,7 @@ export * from './case-messages.js';
 export * from './case-record.js';
 export * from './changes.js';
 export * from './checked.js';
+export * from './console.js';
 export * from './credentials.js';
 export * from './drift.js';
 export * from './duration.js';

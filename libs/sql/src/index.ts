@@ -9,6 +9,7 @@ export { type LedgerHead, LedgerReader } from './ledger-reader.js';
 export type { ReceiptFilter } from './ledger-search.js';
 export { type OutboxItem, Outbox } from './outbox.js';
 export { SecretTable } from './secrets.js';
+export { type SessionRow, SessionTable } from './sessions.js';
 export { SpendTable } from './spend.js';
 export { UsageTable } from './usage.js';
 export { type WorkspaceRow, WorkspaceTable } from './workspaces.js';

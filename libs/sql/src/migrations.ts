@@ -6,6 +6,7 @@ import { createCaseTables } from './case-tables.js';
 import { createConnectionTables } from './connection-tables.js';
 import { createGrantTable } from './grant-schema.js';
 import type { Migration } from './migrator.js';
+import { createSessionTable } from './session-tables.js';
 import { createSpendTables } from './spend-tables.js';
 import { addKeyExpiry } from './key-expiry.js';
 import { describeLedgerToSqlite } from './ledger-statistics.js';
@@ -25,6 +26,7 @@ export const MIGRATIONS: Migration[] = [
   addCaseUsage,
   createCaseTables,
   createConnectionTables,
+  createSessionTable,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

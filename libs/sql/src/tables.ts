@@ -4,10 +4,12 @@ import type { ApprovalTables } from './approval-tables.js';
 import type { CaseTables } from './case-tables.js';
 import type { ConnectionTables } from './connection-tables.js';
 import type { GrantTables } from './grant-tables.js';
+import type { SessionTables } from './session-tables.js';
 import type { WatchTables } from './watch-tables.js';
 
 // Times are milliseconds since the epoch.
-export interface Tables extends ApprovalTables, CaseTables, ConnectionTables, GrantTables, WatchTables {
+export interface Tables
+  extends ApprovalTables, CaseTables, ConnectionTables, GrantTables, SessionTables, WatchTables {
   installation: { singleton: number; id: string };
   workspaces: { name: string; partition: number; env: Env; snapshot_version: number };
   snapshots: { workspace: string; version: number; digest: string; body: string; created_at: number };

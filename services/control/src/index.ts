@@ -27,6 +27,7 @@ import { sealingKeyOf, SealingSettings } from '#libs/vault';
 import { ApprovalsController } from './approvals.controller.js';
 import { CaseRequestsController, type CaseRouteDeps, CasesController } from './cases.controller.js';
 import { CASE_SETTINGS, caseworkFor, tendCases } from './cases.js';
+import { serveConsole } from './console-files.js';
 import { DisconnectController } from './disconnect.controller.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
@@ -36,6 +37,8 @@ import { OverviewController, overviewDeps, type OverviewRouteDeps } from './over
 import { takePresses } from './presses.js';
 import { ReceiptsController } from './receipts.controller.js';
 import { PeopleController } from './people.controller.js';
+import { SessionController } from './session.controller.js';
+import { SESSION_SETTINGS, type SessionDeps, sessionDeps } from './sessions.js';
 import { SignInController } from './sign-in.controller.js';
 import { SpendController } from './spend.controller.js';
 import { GrantsController, VaultController, type VaultRouteDeps } from './vault.controller.js';
@@ -56,6 +59,7 @@ export function start(env: Environment): Promise<RunningService> {
         COUNTERFOIL_SERVICE_SECRET: setting.token,
         ...SealingSettings.shape,
         ...CASE_SETTINGS,
+        ...SESSION_SETTINGS,
       },
       async build(context) {
         const { settings, link, partitions, onStop } = context;
@@ -91,7 +95,9 @@ export function start(env: Environment): Promise<RunningService> {
         onStop(() => client.close());
         const issuerKeys = new IssuerKeys(context.log);
         onStop(() => issuerKeys.close());
-        const people = new People({ tables, relay, accessTokens: new AccessTokens(issuerKeys) });
+        const accessTokens = new AccessTokens(issuerKeys);
+        const people = new People({ tables, relay, accessTokens });
+        const signingIn = sessionDeps({ database, tables, people, accessTokens, issuerKeys }, context);
         const admin = new Admin({
           tables,
           relay,
@@ -138,6 +144,7 @@ export function start(env: Environment): Promise<RunningService> {
             ApprovalsController,
             PeopleController,
             SignInController,
+            SessionController,
             VaultController,
             IntrospectionController,
             DisconnectController,
@@ -148,6 +155,7 @@ export function start(env: Environment): Promise<RunningService> {
           ],
           deps: {
             ...overviewDeps(database, link),
+            ...signingIn,
             admin,
             casework,
             logins,
@@ -163,20 +171,23 @@ export function start(env: Environment): Promise<RunningService> {
             OverviewRouteDeps &
             IntrospectionRouteDeps &
             CaseRouteDeps &
+            SessionDeps &
             VaultRouteDeps,
           subscriptions: [
             subscription({ stream: 'grants', schema: GrantMessage, concurrency: 16, neverGiveUp: true }),
           ],
           checks: { relay: await keepRelaying(relay, context) },
-          hooks: (fastify) =>
+          hooks(fastify) {
             guardRoutes(
               fastify,
               {
                 adminTokens: settings.COUNTERFOIL_ADMIN_TOKEN,
                 serviceSecret: settings.COUNTERFOIL_SERVICE_SECRET,
               },
-              people,
-            ),
+              { people, ...signingIn },
+            );
+            serveConsole(fastify);
+          },
         };
       },
     },
