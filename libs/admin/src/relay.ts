@@ -67,6 +67,8 @@ export class Relay {
         // Only once it is on its way to the ledger, so that no call runs on a decision that is not.
         if (message.kind === 'approval') await this.mirrorDecision(home, message);
       }
+      // Or a failover could undo a revocation for good.
+      await mirror.awaitReplicas(items.map(({ partition }) => partition));
       await tables.outbox.remove(items);
     }
   }

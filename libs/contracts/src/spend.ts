@@ -116,8 +116,12 @@ export interface Reservations {
   ): Promise<'denied' | 'moved_on' | 'stale_snapshot'>;
   /** Gives back a reservation that has not started. */
   release(call: ReservationId & Actor): Promise<void>;
-  /** Gives the permit to the first `holder` that asks, and to no other. */
-  start(id: ReservationId, holder: Id<'att'>, leaseMs: number): Promise<ModelPermit | 'revoked' | 'unusable'>;
+  /** Gives the permit to the first `holder` that asks, and to no other. If Redis's replicas do not confirm that, it is given back. */
+  start(
+    id: ReservationId,
+    holder: Id<'att'>,
+    leaseMs: number,
+  ): Promise<ModelPermit | 'revoked' | 'unusable' | 'unconfirmed'>;
   renew(ids: ReservationId[], leaseMs: number): Promise<void>;
   settle(permit: ModelPermit, bill: Bill): Promise<void>;
   /** Closes those whose lease has lapsed: unused ones are released, and started ones charged in full. */

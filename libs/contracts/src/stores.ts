@@ -25,6 +25,8 @@ export type Enqueued = 'queued' | 'revoked' | 'backlog_full' | 'partition_empty'
 export type Fenced =
   /** `leftMs` is the time until the call's deadline. */
   | { kind: 'send'; sentBefore: boolean; leftMs: number }
+  /** The attempt holds the fence, but Redis's replicas did not have it in time. */
+  | { kind: 'unconfirmed'; sentBefore: boolean }
   | { kind: 'past_deadline' }
   | { kind: 'revoked' }
   | { kind: 'expired' }

@@ -37,6 +37,11 @@ const DISCONNECTED = errorBody(
   'disconnected',
   "An operator has disconnected this tool's connection, so the call was not sent. Tell the user.",
 );
+const UNCONFIRMED = errorBody(
+  'not_ready',
+  "The replicas of the gateway's store did not answer, so the call was not sent. Call again shortly.",
+  { retryAfterMs: 1000 },
+);
 const TURNED_BACK: Partial<Record<Fenced['kind'], ErrorBody>> = {
   disconnected: DISCONNECTED,
   revoked: errorBody('unauthorized', 'The key was revoked, and the call was not sent.'),
@@ -134,6 +139,13 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     () => ring.fence(permit, attempt, permit.decision.tool.readOnly, revocable),
     signal,
   );
+  if (fenced.kind === 'unconfirmed') {
+    const ending = fenced.sentBefore
+      ? unknownEnding(permit, 'its answer was lost', undefined)
+      : endingWithout('not_sent', UNCONFIRMED);
+    await untilReady(() => end(ring, permit, ending, { state: 'sending', attempt }), signal);
+    return 'neither';
+  }
   if (fenced.kind !== 'send') {
     if (fenced.kind !== 'moved_on') await close(ring, permit, TURNED_BACK[fenced.kind] ?? PAST_DEADLINE);
     return 'neither';

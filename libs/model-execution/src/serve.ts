@@ -109,6 +109,7 @@ async function start(deps: ModelExecutionDeps, { home, id }: Presented): Promise
     const started = await take().catch(() => untilReady(take, AbortSignal.timeout(START_RETRIED_MS)));
     if (started === 'revoked')
       return new Refusal('unauthorized', 'The key was revoked or has expired, and the call was not sent.');
+    if (started === 'unconfirmed') return new NotReady('the replicas of Redis do not answer');
     return started === 'unusable'
       ? new Refusal('deadline_exceeded', 'The permit is used or has expired.')
       : started;

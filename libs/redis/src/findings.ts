@@ -26,12 +26,17 @@ const unchecked = (setting: string, message: string): Finding => ({ setting, kin
 /** Asks every master for the settings that lose data. Throws `NotReady` if one does not answer. */
 export async function inspectRedis(link: RedisLink): Promise<RedisFinding[]> {
   const found = await link.onMasters(async (redis, node) => {
-    const [info, config] = await Promise.all([
+    const [info, config, waited] = await Promise.all([
       redis.info().then(infoOf, unlessRefused),
       redis.config('GET', ...ASKED).then(configOf, unlessRefused),
+      redis.wait(0, 1).catch(unlessRefused),
     ]);
     const findings = info
-      ? [...ofPersistence(info, config), ...ofEviction(info), ...ofReplicas(info, link.replicas)]
+      ? [
+          ...ofPersistence(info, config),
+          ...ofEviction(info),
+          ...ofReplicas(info, link.replicas, waited !== undefined),
+        ]
       : [
           unchecked(
             'INFO',
@@ -85,10 +90,12 @@ function ofEviction({ maxmemory_policy: policy = 'noeviction' }: Info): Finding[
   return policy === 'noeviction' ? [] : [unsafe('maxmemory-policy', message)];
 }
 
-function ofReplicas(info: Info, required: number | undefined): Finding[] {
+function ofReplicas(info: Info, required: number | undefined, canWait: boolean): Finding[] {
   const online = Object.entries(info).filter(
     ([name, value]) => /^slave\d+$/.test(name) && value?.includes('state=online'),
   ).length;
+  if (!canWait && (required ?? online) > 0)
+    return [unsafe('WAIT', `Redis refuses WAIT, so no call is sent. Allow it, or set ${REPLICAS} to 0.`)];
   const has = `It has ${online} ${online === 1 ? 'replica' : 'replicas'} online`;
   if (required && online < required)
     return [unsafe(REPLICAS, `${has}, and ${REPLICAS} is ${required}: no call is sent until that many are.`)];

@@ -4,7 +4,7 @@ import { within } from '#libs/async';
 import type { Logger } from '#libs/contracts';
 import { errorOf } from './errors.js';
 import { Keyspace } from './keyspace.js';
-import { type Replicated, type ReplicatedScript, ReplicaWaiter } from './replication.js';
+import { MARK, NOTHING, type Replicated, type ReplicatedScript, ReplicaWaiter } from './replication.js';
 import type { Script } from './script.js';
 import type { RedisAccess } from './settings.js';
 import { type Connecting, IMPATIENT, isMisdirected, Topology } from './topology.js';
@@ -120,9 +120,17 @@ export class RedisLink {
   ): Promise<Replicated<T>> {
     if (!this.replicas) {
       const [reply, hasReplica] = await this.eval<[T, number]>(script, keys, args);
-      if (this.replicas === 0 || !hasReplica) return { reply, confirmed: true };
+      if (this.replicas === 0 || !hasReplica) return { reply, confirmed: true, waitedMs: 0 };
     }
     return this.waiterOf(partition).run(script, keys, args);
+  }
+
+  /** Whether the replicas have, or get in time, all that has been written to `partition`. */
+  async isReplicated(partition: number): Promise<boolean> {
+    if (this.replicas === 0) return true;
+    const keys = [this.keys.partition(partition, 'replicated')];
+    const isWatched = this.replicas ?? (await this.eval<[number, number]>(NOTHING, keys, []))[1];
+    return !isWatched || (await this.waiterOf(partition).run(MARK, keys, [])).confirmed;
   }
 
   close(): void {

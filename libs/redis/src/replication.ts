@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import { Batcher } from '#libs/async';
+import { NotReady } from '#libs/contracts';
 import { errorOf } from './errors.js';
 import { Script } from './script.js';
 
@@ -35,10 +36,15 @@ return {run(), string.find(replication(), 'state=online', 1, true) and 1 or 0}`,
   }
 }
 
+/** `WAIT` vouches for all that came before the last write of its connection, so this makes one. */
+export const MARK = new ReplicatedScript(`return redis.call('SET', KEYS[1], '', 'PX', 1000)`);
+export const NOTHING = new ReplicatedScript('return 0');
+
 export interface Replicated<T> {
   reply: T;
   /** False if too few replicas had the writes in time. They stand on the master all the same. */
   confirmed: boolean;
+  waitedMs: number;
 }
 
 interface Write {
@@ -69,14 +75,18 @@ export class ReplicaWaiter {
   private async write(writes: Write[]): Promise<void> {
     const pipeline = (await this.connection()).pipeline();
     for (const { script, keys, args } of writes) pipeline.eval(script.source, keys.length, ...keys, ...args);
+    const startedAt = performance.now();
     const results = (await pipeline.wait(this.replicas, REPLICA_WAIT_MS).exec()) ?? [];
+    const waitedMs = Math.ceil(performance.now() - startedAt);
     const [waitError, count] = results.at(-1) ?? [];
+    // A WAIT that Redis refuses confirms nothing. One that is cut off says nothing.
+    const outage = waitError && errorOf(waitError) instanceof NotReady ? waitError : undefined;
     for (const [at, write] of writes.entries()) {
       const [ownError, reply] = results[at] ?? [];
-      const error = ownError ?? waitError;
+      const error = ownError ?? outage;
       write.result = error
         ? errorOf(error)
-        : { reply: (reply as unknown[])[0], confirmed: Number(count) >= this.replicas };
+        : { reply: (reply as unknown[])[0], confirmed: Number(count) >= this.replicas, waitedMs };
     }
   }
 }

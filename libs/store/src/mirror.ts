@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Home } from '#libs/contracts';
+import { type Home, NotReady } from '#libs/contracts';
 import { type RedisLink, Script } from '#libs/redis';
 import { names } from './names.js';
 
@@ -69,6 +69,12 @@ export class Mirror {
     { revocable, turn }: { revocable: string; turn: number },
   ): Promise<void> {
     await this.link.eval(PUT_TURN, [names.disconnections(this.link.keys, home)], [revocable, turn]);
+  }
+
+  /** Resolves once a failover would keep what has been written to `partitions`. */
+  async awaitReplicas(partitions: number[]): Promise<void> {
+    const answers = await Promise.all([...new Set(partitions)].map((each) => this.link.isReplicated(each)));
+    if (answers.includes(false)) throw new NotReady('the replicas of Redis do not answer');
   }
 
   /** The installation that filled the partition, if any has. */

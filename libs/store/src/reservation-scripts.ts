@@ -1,4 +1,4 @@
-import { Script } from '#libs/redis';
+import { ReplicatedScript, Script } from '#libs/redis';
 import { REPLY_LUA } from '#libs/streams';
 import { BUDGET_LUA } from './budget-lua.js';
 import { NOW } from './lua.js';
@@ -67,14 +67,17 @@ return 'denied'`,
 export const AS_LEASED = 'leased';
 
 // A holder whose answer was lost may ask again. For a worker, it first gives the id of the token whose lease it needs.
-export const START = new Script(
-  'finishes',
+export const START = new ReplicatedScript(
   `${NOW}
 local reservation, leases, revoked, tokenLease = unpack(KEYS)
 local lease, holder, leaseMs = unpack(ARGV)
 local state, heldBy, keyId, permit, keyExpiresAt =
   unpack(redis.call('HMGET', reservation, 'state', 'holder', 'keyId', 'permit', 'keyExpiresAt'))
-if heldBy == holder then return permit end
+if heldBy == holder then
+  -- A write, for WAIT to follow.
+  redis.call('HSET', reservation, 'holder', holder)
+  return permit
+end
 if state ~= 'reserved' then return 'unusable' end
 if keyExpiresAt == '${AS_LEASED}' then
   if not tokenLease then return keyId end

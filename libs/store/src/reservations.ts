@@ -105,15 +105,21 @@ class RedisReservations implements Reservations {
 
   async start(id: ReservationId, holder: Id<'att'>, leaseMs: number): ReturnType<Reservations['start']> {
     const [keys, home] = [this.link.keys, this.home(id)];
-    const start = (...more: string[]): Promise<string> =>
-      this.link.eval(
+    const start = (...more: string[]) =>
+      this.link.evalReplicated<string>(
+        this.partition,
         START,
         [this.reservation(id), this.leases(), names.revoked(keys, home), ...more],
         [leaseOf(id), holder, leaseMs],
       );
     let answer = await start();
-    if (isId('key', answer)) answer = await start(names.lease(keys, home, answer));
-    return answer === 'revoked' || answer === 'unusable' ? answer : (JSON.parse(answer) as ModelPermit);
+    if (isId('key', answer.reply)) answer = await start(names.lease(keys, home, answer.reply));
+    const { reply, confirmed } = answer;
+    if (reply === 'revoked' || reply === 'unusable') return reply;
+    const permit = JSON.parse(reply) as ModelPermit;
+    if (confirmed) return permit;
+    await this.close(permit, 'settle', [0, 0, '']);
+    return 'unconfirmed';
   }
 
   async renew(ids: ReservationId[], leaseMs: number): Promise<void> {

@@ -1,4 +1,4 @@
-import { Script } from '#libs/redis';
+import { HISTORY_LUA, ReplicatedScript, Script } from '#libs/redis';
 import { REPLY_LUA } from '#libs/streams';
 import { BUDGET_LUA } from './budget-lua.js';
 import { NOW } from './lua.js';
@@ -9,7 +9,7 @@ const DONE_KEPT_MS = 60_000;
 
 export const ENQUEUE = new Script(
   'admits',
-  `
+  `${HISTORY_LUA}
 local call, calls, backlog, filled, revoked = unpack(KEYS)
 local message, keyId, timeoutMs, backlogMax, agent = unpack(ARGV)
 if redis.call('EXISTS', call) == 1 then return 'queued' end
@@ -17,7 +17,7 @@ if redis.call('EXISTS', filled) == 0 then return 'partition_empty' end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return 'revoked' end
 if (redis.call('GET', backlog) or 0) + #message > tonumber(backlogMax) then return 'backlog_full' end
 ${NOW}
-redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now + timeoutMs, 'agent', agent)
+redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now + timeoutMs, 'agent', agent, 'history', history())
 redis.call('INCRBY', backlog, #message)
 redis.call('XADD', calls, '*', 'm', message)
 return 'queued'`,
@@ -39,13 +39,20 @@ redis.call('HSET', KEYS[1], 'state', 'permitted')
 redis.call('XADD', KEYS[2], '*', 'm', ARGV[1])`,
 );
 
+// The master that failed may have sent a call that the new one knows only as permitted.
+const PRESUME_SENT = `
+local function presumeSent(call)
+  local state, since = unpack(redis.call('HMGET', call, 'state', 'history'))
+  if state == 'permitted' and failedOverSince(since) then redis.call('HSET', call, 'state', 'sending', 'attempt', 'lost') end
+end`;
+
 // An attempt whose answer was lost may ask again. `resent` says that two attempts were told to send.
 // A cancellation does not stop the attempt that holds the fence: it may be halfway through a sequence.
-export const FENCE = new Script(
-  'finishes',
-  `
+export const FENCE = new ReplicatedScript(
+  `${PRESUME_SENT}
 local call, revoked, disconnections, lease = unpack(KEYS)
 local attempt, keyId, resendable, keyExpiresAt, revocable = unpack(ARGV)
+presumeSent(call)
 local state, deadline, holder, resent = unpack(redis.call('HMGET', call, 'state', 'deadline', 'attempt', 'resent'))
 if state ~= 'permitted' and state ~= 'sending' then return {'moved_on'} end
 if state == 'sending' and holder ~= attempt and resendable ~= '1' then return {'was_sending'} end
@@ -63,9 +70,10 @@ return {'send', resent, deadline - now}`,
 
 export const END = new Script(
   'finishes',
-  `
+  `${HISTORY_LUA}${PRESUME_SENT}
 local call, heads, outcomes = unpack(KEYS)
 local message, expected, attempt, workspace, version = unpack(ARGV)
+if expected == 'permitted' then presumeSent(call) end
 local state, holder, endedBy, sentAt = unpack(redis.call('HMGET', call, 'state', 'attempt', 'endedBy', 'sentAt'))
 if attempt ~= '' and endedBy == attempt then return {'ended'} end
 if state ~= expected or (attempt ~= '' and holder ~= attempt) then return {'elsewhere', state or 'done', sentAt} end

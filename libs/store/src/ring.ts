@@ -49,6 +49,9 @@ const ADMITTED_FIELDS: Partial<Record<Admitted['kind'], string[]>> = {
   outdated: ['now'],
 };
 
+// Redis gives these before a script starts.
+const TURNED_AWAY = /^(OOM|LOADING|READONLY|MISCONF|NOREPLICAS|CLUSTERDOWN|TRYAGAIN)/;
+
 interface ScriptInput {
   keys: string[];
   args: (string | number)[];
@@ -75,7 +78,7 @@ class RedisRing implements Ring {
     call: CallMessage,
     bounds: { timeoutMs: number; backlogBytesMax: number },
   ): Promise<Enqueued> {
-    if (!this.link.connected) return 'not_written';
+    if (!this.link.reaches(this.backlog())) return 'not_written';
     const keys = [
       this.state(call),
       this.stream('calls'),
@@ -92,9 +95,7 @@ class RedisRing implements Ring {
         claimantOf(call),
       ]);
     } catch (error) {
-      // Redis turns these away before the script starts.
-      if (error instanceof NotReady && /^(OOM|LOADING|READONLY|MISCONF)/.test(messageOf(error.cause)))
-        return 'not_written';
+      if (error instanceof NotReady && TURNED_AWAY.test(messageOf(error.cause))) return 'not_written';
       throw error;
     }
   }
@@ -148,7 +149,8 @@ class RedisRing implements Ring {
   }
 
   async fence(call: Call, attempt: Id<'att'>, resendable: boolean, revocable = ''): Promise<Fenced> {
-    const [kind, sentBefore, leftMs = 0] = await this.link.eval<[Fenced['kind'], number?, number?]>(
+    const { reply, confirmed, waitedMs } = await this.link.evalReplicated<[Fenced['kind'], number?, number?]>(
+      this.partition,
       FENCE,
       [
         this.state(call),
@@ -158,7 +160,10 @@ class RedisRing implements Ring {
       ],
       [attempt, call.keyId, Number(resendable), call.keyExpiresAt ?? '', revocable],
     );
-    return kind === 'send' ? { kind, sentBefore: sentBefore === 1, leftMs } : { kind };
+    const [kind, resent, untilDeadlineMs = 0] = reply;
+    const [sentBefore, leftMs] = [resent === 1, untilDeadlineMs - waitedMs];
+    if (kind !== 'send') return { kind } as Fenced;
+    return confirmed && leftMs >= 0 ? { kind, sentBefore, leftMs } : { kind: 'unconfirmed', sentBefore };
   }
 
   progress(call: Call, message: ProgressMessage): Promise<void> {

@@ -17,7 +17,9 @@ export {
 export { Issuer } from './issuer.js';
 export { capturedLog, testLink } from './redis.js';
 export { freePort, scratchFolder, writeFiles } from './scratch.js';
-export { LocalPostgres, LocalRedis } from './servers.js';
+export { LocalRedis } from './local-redis.js';
+export { RedisProcess } from './redis-process.js';
+export { LocalPostgres } from './servers.js';
 export { type Seen, Vendor } from './vendor.js';
 export { eventually } from './waiting.js';
 export {

@@ -1,10 +1,10 @@
-import assert from 'node:assert/strict';
 import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import pg from 'pg';
+import { LocalRedis, WANTS_CLUSTER } from './local-redis.js';
+import { end, findProgram } from './programs.js';
 import { freePort, scratchFolder } from './scratch.js';
 import { eventually } from './waiting.js';
 
@@ -13,70 +13,9 @@ export interface TestServer {
   stop(): Promise<void>;
 }
 
-function findProgram(names: string[], alsoIn: string[] = []): string | undefined {
-  const folders = [...alsoIn, ...(process.env.PATH ?? '').split(delimiter)];
-  return names
-    .flatMap((name) => folders.map((folder) => join(folder, name)))
-    .find((path) => existsSync(path));
-}
-
 function dockerAnswers(): boolean {
   const configured = process.env.DOCKER_HOST !== undefined || existsSync('/var/run/docker.sock');
   return configured && spawnSync('docker', ['info'], { timeout: 5000 }).status === 0;
-}
-
-async function end(child: ChildProcess, signal: NodeJS.Signals): Promise<void> {
-  if (child.exitCode === null && child.signalCode === null && child.kill(signal)) await once(child, 'exit');
-}
-
-/** A Redis of one test's own, which it may kill, fill or wipe. */
-export class LocalRedis implements TestServer {
-  readonly url: string;
-  private child?: ChildProcess;
-
-  private constructor(
-    readonly folder: string,
-    private readonly port: number,
-  ) {
-    this.url = `redis://127.0.0.1:${port}`;
-  }
-
-  static async start(): Promise<LocalRedis> {
-    const redis = new LocalRedis(await scratchFolder(), await freePort());
-    await redis.restart();
-    return redis;
-  }
-
-  /** Starts it again on the same port and data. */
-  async restart(): Promise<void> {
-    await this.kill();
-    const program = findProgram(['redis-server', 'valkey-server']);
-    assert(program, 'neither redis-server nor valkey-server is on the PATH');
-    const settings = {
-      bind: '127.0.0.1',
-      port: this.port,
-      dir: this.folder,
-      save: '',
-      appendonly: 'yes',
-      appendfsync: 'always',
-    };
-    const child = (this.child = spawn(
-      program,
-      Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]),
-    ));
-    let output = '';
-    child.stdout.on('data', (chunk: Buffer) => (output += chunk.toString()));
-    await eventually(() => assert.match(output, /Ready to accept connections/i));
-  }
-
-  async kill(): Promise<void> {
-    if (this.child) await end(this.child, 'SIGKILL');
-  }
-
-  async stop(): Promise<void> {
-    await this.kill();
-    await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
-  }
 }
 
 async function startContainer(
@@ -101,7 +40,7 @@ async function startContainer(
 
 /** The Redis that all tests share, each under a prefix of its own. */
 export async function startSharedRedis(): Promise<TestServer> {
-  if (!dockerAnswers()) return LocalRedis.start();
+  if (WANTS_CLUSTER || !dockerAnswers()) return LocalRedis.start();
   const container = await startContainer('redis:7-alpine', 6379, /Ready to accept connections/, 1);
   return { ...container, url: `redis://${container.address}` };
 }
