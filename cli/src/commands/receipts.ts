@@ -15,6 +15,8 @@ interface Filter {
   outcome?: string;
   verification?: string;
   vendorId?: string;
+  search?: string;
+  attention?: boolean;
   from?: string;
   to?: string;
 }
@@ -78,12 +80,26 @@ function withFilter(command: Command): Command {
       .option(
         '--vendor-id <id>',
         'only those with this vendor id: of the request, the object made, or an event',
-      ),
+      )
+      .option('--search <text>', "only those with this id, or with this in their agent's or tool's name")
+      .option('--attention', 'only those that are unknown or contradicted'),
   );
 }
 
-function filterOf({ agent, case: caseId, tool, outcome, verification, vendorId, from, to }: Filter) {
-  return { agent, case: caseId, tool, outcome, verification, vendorId, from, to };
+function filterOf(options: Filter) {
+  const { agent, case: caseId, tool, outcome, verification, vendorId, from, to, search: q } = options;
+  return {
+    agent,
+    case: caseId,
+    tool,
+    outcome,
+    verification,
+    vendorId,
+    from,
+    to,
+    q,
+    attention: options.attention?.toString(),
+  };
 }
 
 async function list(options: ListOptions): Promise<void> {

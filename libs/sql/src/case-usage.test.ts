@@ -34,8 +34,8 @@ describe.each(databases)('receipts and usage by case on $name', ({ create }) => 
     );
     const search = (filter) =>
       database.run((db) => searchQuery(db, 'acme', { ...filter, limit: 9 }).execute());
-    expect(await search({})).toEqual([{ id: 'new' }, { id: 'old' }]);
-    expect(await search({ case: caseId })).toEqual([{ id: 'new' }]);
+    expect(await search({})).toMatchObject([{ id: 'new' }, { id: 'old' }]);
+    expect(await search({ case: caseId })).toMatchObject([{ id: 'new' }]);
   });
 
   it("keeps one row for an opener, however many cases it has, and one for each case's binding", async () => {

@@ -9,7 +9,8 @@ import {
 import { foldReceipt } from '#libs/evidence';
 import { readLeaf } from '#libs/ledger';
 import type { Database } from './database.js';
-import { type ReceiptFilter, searchQuery } from './ledger-search.js';
+import type { ReceiptFilter } from './ledger-search.js';
+import { searchReceipts } from './ledger-walks.js';
 import type { Sql } from './tables.js';
 
 // Small enough that a page dies young: V8 keeps larger strings until a full collection.
@@ -162,12 +163,8 @@ export class LedgerReader {
   /** Newest first. */
   receipts(workspace: string, filter: ReceiptFilter): Promise<Receipt[]> {
     return this.database.run(async (db) => {
-      const rows = await searchQuery(db, workspace, filter).execute();
-      const entries = await entriesAbout(
-        db,
-        workspace,
-        rows.map(({ id }) => id),
-      );
+      const ids = await searchReceipts(db, this.database.dialect, workspace, filter);
+      const entries = await entriesAbout(db, workspace, ids);
       return [...entries.values()].flatMap((each) => foldReceipt(each) ?? []);
     });
   }

@@ -17,6 +17,8 @@ test.each([
   [{ tool: 'a' }, 'receipts_by_tool (workspace=? AND tool=?'],
   [{ outcome: 'a' }, 'receipts_by_outcome (workspace=? AND outcome=?'],
   [{ verification: 'a' }, 'receipts_by_verification (workspace=? AND verification=?'],
+  [{ tool: 'a', outcome: 'a', lead: 'outcome' }, 'receipts_by_outcome (workspace=? AND outcome=?'],
+  [{ part: { of: 'tool', text: 'a' } }, 'receipts_by_time (workspace=?'],
   [{ vendorId: 'a', agent: 'a' }, '(workspace=? AND digest=?'],
 ])('a search for %j seeks in an index, and sorts nothing', async (filter, seek) => {
   for (const before of [undefined, 5]) {

@@ -4,6 +4,8 @@ import type { Receipt } from '#libs/contracts';
 import { searchable, type Sql } from './tables.js';
 
 const ROWS_PER_INSERT = 1000;
+/** The filters that may each match much of a ledger. */
+export const BROAD = ['agent', 'tool', 'outcome', 'verification'] as const;
 
 export interface ReceiptFilter {
   agent?: string;
@@ -12,6 +14,10 @@ export interface ReceiptFilter {
   outcome?: string;
   verification?: string;
   vendorId?: string;
+  /** The whole id of a receipt, a case or the vendor, or part of an agent's or a tool's name. */
+  q?: string;
+  /** Only those that are `unknown` or `contradicted`. */
+  attention?: boolean;
   /** Bounds on when the call was received, in milliseconds. `to` is left out. */
   from?: number;
   to?: number;
@@ -20,28 +26,31 @@ export interface ReceiptFilter {
   limit: number;
 }
 
-/** Selects the ids of matching receipts, newest first. Each filter has an index in that order. */
-export function searchQuery(db: Sql, workspace: string, filter: ReceiptFilter) {
-  const { vendorId, from, to, before, limit } = filter;
+export type Broad = (typeof BROAD)[number];
+export type NameColumn = 'agent' | 'tool';
+
+/** One pass down one index. A search that means "this or that" is several, since `or` would have to sort. */
+export interface Walk extends Omit<ReceiptFilter, 'q' | 'attention'> {
+  id?: string;
+  /** A second id that the vendor must know the call by. */
+  alias?: string;
+  part?: { of: NameColumn; text: string };
+  /** The only one of the broad filters whose index SQLite may use. */
+  lead?: Broad;
+}
+
+/** Each filter has an index in the order of the results. */
+export function searchQuery(db: Sql, workspace: string, walk: Walk) {
+  const { vendorId, from, to, before, limit } = walk;
   const receipts = db.selectFrom('receipts').where('workspace', '=', workspace);
-  let matching = receipts.select('id');
-  for (const column of ['agent', 'tool', 'outcome', 'verification'] as const) {
-    const value = filter[column];
-    if (value !== undefined) matching = matching.where(column, '=', searchable(value));
-  }
-  if (filter.case !== undefined) matching = matching.where('case_id', '=', filter.case);
+  const matching = matchingIn(db, workspace, walk);
   // A vendor's id is the narrowest filter, so its table leads. It has the columns used below.
   let query =
     vendorId === undefined
       ? matching
-      : (db
-          .selectFrom('vendor_ids')
-          .select('id')
-          .where('workspace', '=', workspace)
-          .where('digest', '=', vendorDigestOf(vendorId))
-          .where(
-            sql<boolean>`exists ${matching.where('id', '=', sql.ref<string>('vendor_ids.id'))}`,
-          ) as unknown as typeof matching);
+      : (knownAs(db, workspace, vendorId).where(
+          sql<boolean>`exists ${matching.where('id', '=', sql.ref<string>('vendor_ids.id'))}`,
+        ) as unknown as typeof matching);
   if (from !== undefined) query = query.where('received_at', '>=', from);
   // An index takes one upper bound. After the first page it must be `before`, or each page starts from the top.
   if (to !== undefined)
@@ -51,6 +60,35 @@ export function searchQuery(db: Sql, workspace: string, filter: ReceiptFilter) {
     query = query.where(sql<boolean>`(received_at, position) < (${last}, ${before})`);
   }
   return query.orderBy('received_at', 'desc').orderBy('position', 'desc').limit(limit);
+}
+
+function matchingIn(db: Sql, workspace: string, walk: Walk) {
+  const { id, alias, part, lead } = walk;
+  let query = db
+    .selectFrom('receipts')
+    .select(['id', 'received_at', 'position'])
+    .where('workspace', '=', workspace);
+  for (const column of BROAD) {
+    const value = walk[column];
+    // A plus sign keeps SQLite from a column's index.
+    const subject = (lead ?? column) === column ? sql.ref(column) : sql`+${sql.ref(column)}`;
+    if (value !== undefined) query = query.where(subject, '=', searchable(value));
+  }
+  if (walk.case !== undefined) query = query.where('case_id', '=', walk.case);
+  if (id !== undefined) query = query.where('id', '=', id);
+  if (alias !== undefined)
+    query = query.where('id', 'in', knownAs(db, workspace, alias).clearSelect().select('id'));
+  if (!part) return query;
+  const pattern = `%${part.text.replace(/[%_!]/g, '!$&')}%`;
+  return query.where(sql<boolean>`lower(${sql.ref(part.of)}) like ${pattern} escape '!'`);
+}
+
+function knownAs(db: Sql, workspace: string, vendorId: string) {
+  return db
+    .selectFrom('vendor_ids')
+    .select(['id', 'received_at', 'position'])
+    .where('workspace', '=', workspace)
+    .where('digest', '=', vendorDigestOf(vendorId));
 }
 
 /** Makes each call findable by the vendor's ids for its request, its object and its events. */

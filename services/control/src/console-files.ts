@@ -10,6 +10,9 @@ const PAGES = `${CONSOLE_PATH}/*`;
 // Neither a workspace's name nor a page's has a dot.
 const FILE = /^(assets\/)?[\w-]+(\.[\w-]+)+$/;
 
+/** An asset's name has the hash of its content. */
+const FOR_GOOD = { cacheControl: true, immutable: true, maxAge: '1y' };
+
 const OWN_ONLY = ['script', 'style', 'img', 'font', 'connect', 'manifest'].map(
   (kind) => `${kind}-src 'self'`,
 );
@@ -48,15 +51,11 @@ export function serveConsole(fastify: FastifyInstance, root = BUILT): void {
     // A package's files all have one date, so neither would tell two releases' index.html apart.
     etag: false,
     lastModified: false,
-    setHeaders(response, path) {
-      if (path.startsWith(join(root, 'assets/')))
-        void response.setHeader('cache-control', 'public, max-age=31536000, immutable');
-    },
   });
   for (const path of ['/', CONSOLE_PATH]) fastify.get(path, (_, reply) => reply.redirect(`${CONSOLE_PATH}/`));
   fastify.get<{ Params: { '*': string } }>(PAGES, (request, reply) => {
     const path = request.params['*'];
-    if (FILE.test(path)) return reply.sendFile(path);
+    if (FILE.test(path)) return reply.sendFile(path, path.startsWith('assets/') ? FOR_GOOD : {});
     if (existsSync(join(root, 'index.html'))) return reply.sendFile('index.html');
     throw new Refusal('not_found', 'The console is not built. Run "npm run build".');
   });

@@ -25,6 +25,8 @@ const Filter = z.strictObject({
   outcome: Outcome.optional(),
   verification: Verification.optional(),
   vendorId: Text.optional(),
+  q: z.string().trim().max(500).pipe(Text).optional(),
+  attention: z.stringbool({ truthy: ['true'], falsy: ['false'] }).optional(),
   from: From.transform(Date.parse).optional(),
   to: To.transform(Date.parse).optional(),
 });
