@@ -17,6 +17,7 @@ export {
 export { Issuer } from './issuer.js';
 export { capturedLog, testLink } from './redis.js';
 export { freePort, scratchFolder, writeFiles } from './scratch.js';
+export { certify, tlsConfigOf } from './certificates.js';
 export { LocalRedis } from './local-redis.js';
 export { RedisProcess } from './redis-process.js';
 export { LocalPostgres } from './servers.js';

@@ -20,13 +20,16 @@ const CLUSTER = { 'cluster-enabled': 'yes', 'cluster-node-timeout': 120_000 };
 /** A Redis of one test's own, which it may kill, fill or wipe: one server, or a Cluster of three masters. */
 export class LocalRedis {
   readonly url: string;
-  private readonly replicas: RedisProcess[] = [];
+  /** Each with the master that it first followed. */
+  private readonly replicas = new Map<RedisProcess, RedisProcess>();
+  private readonly servers: RedisProcess[];
 
   private constructor(
     readonly folder: string,
     readonly masters: RedisProcess[],
     private readonly config: RedisConfig,
   ) {
+    this.servers = [...masters];
     const scheme = config['tls-cert-file'] ? 'rediss' : 'redis';
     this.url = `${scheme}://${masters.map(({ address }) => address).join(',')}`;
   }
@@ -62,11 +65,9 @@ export class LocalRedis {
 
   /** Starts a replica of `master`, and waits until it is in step. */
   async addReplica(master: RedisProcess): Promise<RedisProcess> {
-    const replica = await RedisProcess.start(
-      join(this.folder, `replica-${this.replicas.length}`),
-      this.config,
-    );
-    this.replicas.push(replica);
+    const replica = await RedisProcess.start(join(this.folder, `replica-${this.replicas.size}`), this.config);
+    this.replicas.set(replica, master);
+    this.servers.push(replica);
     if (this.isCluster) {
       const id = await idOf(master);
       await this.introduce(replica);
@@ -84,6 +85,8 @@ export class LocalRedis {
 
   /** Has a replica take the place of its master, as Sentinel or the Cluster's vote would. */
   async promote(replica: RedisProcess): Promise<void> {
+    this.masters[this.masters.indexOf(this.replicas.get(replica) ?? assert.fail('it is no replica'))] =
+      replica;
     await replica.command(
       ...(this.isCluster ? ['CLUSTER', 'FAILOVER', 'TAKEOVER'] : ['REPLICAOF', 'NO', 'ONE']),
     );
@@ -108,12 +111,12 @@ export class LocalRedis {
   /** Starts it again on the same ports and data. */
   async restart(): Promise<void> {
     await this.kill();
-    await Promise.all([...this.masters, ...this.replicas].map((server) => server.restart()));
+    await Promise.all(this.servers.map((server) => server.restart()));
     await this.whole();
   }
 
   async kill(): Promise<void> {
-    await Promise.all([...this.masters, ...this.replicas].map((server) => server.kill()));
+    await Promise.all(this.servers.map((server) => server.kill()));
   }
 
   async stop(): Promise<void> {
