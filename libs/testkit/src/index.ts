@@ -21,6 +21,7 @@ export { certify, tlsConfigOf } from './certificates.js';
 export { LocalRedis } from './local-redis.js';
 export { RedisProcess } from './redis-process.js';
 export { LocalPostgres } from './servers.js';
+export { TcpProxy } from './tcp-proxy.js';
 export { type Seen, Vendor } from './vendor.js';
 export { eventually } from './waiting.js';
 export {
