@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 export default {
   testEnvironment: 'node',
   testEnvironmentOptions: { customExportConditions: ['counterfoil-source', 'node'] },
-  roots: ['libs', 'services', 'cli', 'test'],
+  roots: ['libs', 'services', 'cli', 'console', 'test'],
   testMatch: ['**/*.test.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   resolver: './test/resolver.cjs',

@@ -12,6 +12,8 @@ interface Reading<T> {
   enabled?: boolean;
   /** Shows the last answer until the next comes, for a list whose filters change. */
   keep?: boolean;
+  /** For what never changes. */
+  once?: boolean;
   /** For an answer with numbers that must keep their digits. Every reader of the route must give the same. */
   parse?: (text: string) => T;
 }
@@ -29,11 +31,12 @@ function readOf<T>(workspace: string, path: string[], { query, parse }: Reading<
 
 /** Reads a route of the workspace. */
 export function useRead<T>(path: string[], reading: Reading<T> = {}) {
-  const { everyMs, enabled, keep } = reading;
+  const { everyMs, enabled, keep, once } = reading;
   return useQuery<T>({
     ...readOf(useSession().workspace, path, reading),
     refetchInterval: typeof everyMs === 'function' ? ({ state }) => everyMs(state.data) : everyMs,
     enabled,
+    staleTime: once ? Infinity : 0,
     placeholderData: keep ? keepPreviousData : undefined,
   });
 }

@@ -1,9 +1,11 @@
-import type { ApprovalState, ApprovalView } from '#libs/contracts';
+import { type ReactNode, useMemo } from 'react';
+import type { ApprovalDetail, ApprovalState, ApprovalView } from '#libs/contracts';
 import { LIVE_MS, usePageLink, useRead, useSession } from '../api/index.js';
 import {
   Card,
   type Column,
   Empty,
+  gistOf,
   listOf,
   Loaded,
   Page,
@@ -14,13 +16,14 @@ import {
   Time,
   useFilters,
 } from '../ui/index.js';
-import { askerOf, StateBadge, STATES } from './parts.js';
+import { askerOf, deciderOf, STATES } from './parts.js';
 
 interface Listed {
   approvals: ApprovalView[];
   nextBefore?: string;
 }
 
+const PAGE_SIZE = 20;
 const COUNT_EVERY_MS = 10_000;
 const TABS = ['pending', 'approved', 'spent', 'rejected', 'expired'] as const;
 const NONE: Record<ApprovalState, [title: string, why: string]> = {
@@ -31,28 +34,67 @@ const NONE: Record<ApprovalState, [title: string, why: string]> = {
   expired: ['Nothing has expired', 'A request expires if it is not approved and used in time.'],
 };
 
-const CALL: Column<ApprovalView> = { header: 'Call', cell: ({ tool }) => <Text>{tool}</Text> };
+/** A list has neither arguments nor policies, so each row reads its own. */
+function useDetail({ id }: ApprovalView) {
+  return useRead<ApprovalDetail>(['approvals', id], { once: true });
+}
+
+function Call({ request }: { request: ApprovalView }) {
+  const { data, isLoading } = useDetail(request);
+  const text = data?.arguments;
+  const gist = useMemo(() => gistOf(text ?? ''), [text]);
+  return (
+    <>
+      <Text>{request.tool}</Text>
+      <span className="gist mono" aria-busy={isLoading}>
+        <Text>{gist}</Text>
+      </span>
+    </>
+  );
+}
+
+function Policies({ request }: { request: ApprovalView }) {
+  return <Text>{listOf(useDetail(request).data?.rules.map(({ policy }) => policy) ?? [])}</Text>;
+}
+
+function Pair({ children: [first, second] }: { children: [ReactNode, ReactNode] }) {
+  return (
+    <span className="pair">
+      <span>{first}</span> <span className="soft small">{second}</span>
+    </span>
+  );
+}
+
 const ASKED: Column<ApprovalView>[] = [
-  { header: 'Asked by', cell: (request) => <Text>{askerOf(request)}</Text>, narrow: 'meta' },
-  { header: 'Asked', cell: ({ requestedAt }) => <Time at={requestedAt} />, narrow: 'meta' },
+  { header: 'Call', cell: (request) => <Call request={request} /> },
+  {
+    header: 'Asked by',
+    cell: (request) => (
+      <Pair>
+        <Text>{askerOf(request)}</Text>
+        <Time at={request.requestedAt} />
+      </Pair>
+    ),
+  },
+  {
+    header: 'Held by',
+    cell: (request) => (
+      <Pair>
+        <Policies request={request} />
+        {request.state === 'pending' && `needs ${listOf(request.waitingFor)}`}
+      </Pair>
+    ),
+  },
 ];
-const STATE: Column<ApprovalView> = {
-  header: 'State',
-  cell: ({ state }) => <StateBadge state={state} />,
-  narrow: 'aside',
+const EXPIRES: Column<ApprovalView> = {
+  header: 'Expires',
+  cell: ({ expiresAt }) => <Time at={expiresAt} />,
+  narrow: 'hidden',
+  end: true,
 };
-const WAITING: Column<ApprovalView>[] = [
-  { header: 'Waiting for', cell: ({ waitingFor }) => listOf(waitingFor) },
-  { header: 'Expires', cell: ({ expiresAt }) => <Time at={expiresAt} /> },
-];
 const DECIDED: Column<ApprovalView> = {
   header: 'Decided by',
-  cell: ({ decisions }) =>
-    decisions.length > 0 && (
-      <Text>
-        {listOf(decisions.map(({ person, signedIn }) => signedIn?.name ?? signedIn?.subject ?? person))}
-      </Text>
-    ),
+  cell: ({ decisions }) => decisions.length > 0 && <Text>{listOf(decisions.map(deciderOf))}</Text>,
 };
 
 export function Inbox() {
@@ -61,7 +103,7 @@ export function Inbox() {
   const { filters, linkWith } = useFilters('state', 'before');
   const state = TABS.find((each) => each === filters.state) ?? 'pending';
   const listed = useRead<Listed>(['approvals'], {
-    query: { state, before: filters.before },
+    query: { state, limit: PAGE_SIZE, before: filters.before },
     everyMs: LIVE_MS,
   });
   const tabs = TABS.map((each) => ({
@@ -84,7 +126,7 @@ export function Inbox() {
               ) : (
                 <Table
                   label="Requests"
-                  columns={[CALL, ...ASKED, ...(state === 'pending' ? WAITING : [DECIDED]), STATE]}
+                  columns={[...ASKED, state === 'pending' ? EXPIRES : DECIDED]}
                   rows={approvals}
                   keyOf={({ id }) => id}
                   linkOf={({ id }) => link(['approvals', id])}
@@ -101,7 +143,10 @@ export function Inbox() {
 
 /** It shares the inbox's own query, so the two never disagree. */
 export function WaitingCount() {
-  const { data } = useRead<Listed>(['approvals'], { query: { state: 'pending' }, everyMs: COUNT_EVERY_MS });
+  const { data } = useRead<Listed>(['approvals'], {
+    query: { state: 'pending', limit: PAGE_SIZE },
+    everyMs: COUNT_EVERY_MS,
+  });
   if (!data?.approvals.length) return null;
   return (
     <span className="count">

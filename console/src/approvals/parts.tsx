@@ -18,21 +18,19 @@ export function askerOf({ agent, case: work }: ApprovalView): string {
   return work ? `${work.binding} in ${work.definition}` : agent;
 }
 
-export function momentOfDecision({
-  decision,
-  person,
-  signedIn,
-  groups,
-  reason,
-  at,
-}: ApprovalDecision): Moment {
+export function deciderOf({ person, signedIn }: ApprovalDecision): string {
+  return signedIn?.name ?? signedIn?.subject ?? person;
+}
+
+export function momentOfDecision(word: ApprovalDecision): Moment {
+  const { decision, groups, reason, at } = word;
   const { label, ...look } = STATES[decision];
   return {
     ...look,
     at,
     title: (
       <>
-        {label} by <Text>{signedIn?.name ?? signedIn?.subject ?? person}</Text>
+        {label} by <Text>{deciderOf(word)}</Text>
       </>
     ),
     detail: (

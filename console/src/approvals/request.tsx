@@ -23,7 +23,8 @@ import { askerOf, momentOfDecision, StateBadge, STATES } from './parts.js';
 export function RequestPage() {
   const { id = '' } = useParams();
   const read = useRead<ApprovalDetail>(['approvals', id], {
-    everyMs: (request) => (request?.state === 'pending' || request?.state === 'approved') && LIVE_MS,
+    everyMs: (request) =>
+      (!request || request.state === 'pending' || request.state === 'approved') && LIVE_MS,
   });
   const request = read.data;
   const lead = request && (

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import { Link, Navigate, useLocation, useNavigate, useParams } from 'react-router';
+import { Link, Navigate, useHref, useLocation, useNavigate, useParams } from 'react-router';
 import { pathOf } from '../api/client.js';
 import { type Proof, SessionContext, signIn, useSessionQuery } from '../api/session.js';
 import { Failed, Loading, Notice, Refused, Text } from '../ui/index.js';
@@ -90,8 +90,10 @@ export function Entrance() {
 /** Where the issuer sends people back to. */
 export function Callback() {
   const { workspace = '' } = useParams();
-  const { search } = useLocation();
-  const error = useRedeemed('callback', search && location.pathname + search);
+  const { pathname, search } = useLocation();
+  // The window's own address moves on before the router's does, and a code must be sent only once.
+  const callback = useHref({ pathname, search });
+  const error = useRedeemed('callback', search && callback);
   if (search) return <SigningIn />;
   if (!error) return <Navigate to={pathOf([workspace])} replace />;
   return (

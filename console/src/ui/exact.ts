@@ -40,3 +40,16 @@ export function laidOut(json: string): Token[] {
     return { kind: /^[{[]/.test(text) ? 'mark' : 'literal', text };
   });
 }
+
+const GIST_LENGTH_MAX = 200;
+
+/** The first values of JSON text on one line, each under its own key, to tell the rows of a list apart. */
+export function gistOf(json: string): string {
+  const gist = laidOut(json)
+    .map(({ kind, text }, at, all) => {
+      if (kind === 'key') return all[at + 2]?.text.startsWith('{') ? '' : `${text.slice(1, -1)}: `;
+      return kind === 'mark' ? (/^[[\],]+/.exec(text.trim())?.[0].replace(',', ', ') ?? '') : text;
+    })
+    .join('');
+  return gist.length > GIST_LENGTH_MAX ? `${gist.slice(0, GIST_LENGTH_MAX)}…` : gist;
+}

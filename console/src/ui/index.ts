@@ -2,7 +2,7 @@ export { Arguments } from './arguments.js';
 export { Badge, type Tone } from './badge.js';
 export { Button, CopyButton } from './button.js';
 export { Dialog } from './dialog.js';
-export { hasHidden, spelledOut } from './exact.js';
+export { gistOf, hasHidden, spelledOut } from './exact.js';
 export { Field } from './field.js';
 export { Form } from './form.js';
 export { Icon, type IconName } from './icon.js';
