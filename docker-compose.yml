@@ -40,6 +40,16 @@ x-service: &service
       - -e
       - "fetch('http://127.0.0.1:' + process.env.COUNTERFOIL_PORT + '/readyz').then(({ ok }) => process.exit(ok ? 0 : 1))"
 
+# A profile cannot set a variable, so traces are asked for apart from it.
+x-traced: &traced
+  OTEL_EXPORTER_OTLP_ENDPOINT: ${TRACES_URL:-}
+
+x-telemetry: &telemetry
+  <<: *confined
+  profiles: [telemetry]
+  restart: unless-stopped
+  networks: [inside, published]
+
 x-after-secrets: &after-secrets
   secrets: { condition: service_completed_successfully }
 
@@ -123,6 +133,7 @@ services:
     <<: *service
     command: [serve, edge]
     environment:
+      <<: *traced
       COUNTERFOIL_PORT: '8080'
       COUNTERFOIL_CONTROL_URL: http://control:8081
       COUNTERFOIL_DISPATCH_URL: http://dispatch:8083
@@ -144,32 +155,32 @@ services:
   policy:
     <<: *service
     command: [serve, policy]
-    environment: { COUNTERFOIL_PORT: '8082' }
+    environment: { <<: *traced, COUNTERFOIL_PORT: '8082' }
     volumes: ['secrets-policy:/run/counterfoil:ro']
 
   dispatch:
     <<: *service
     command: [serve, dispatch]
-    environment: { COUNTERFOIL_PORT: '8083' }
+    environment: { <<: *traced, COUNTERFOIL_PORT: '8083' }
     volumes: ['secrets-dispatch:/run/counterfoil:ro']
     networks: [inside, vendors]
 
   receipts:
     <<: *service
     command: [serve, receipts]
-    environment: { COUNTERFOIL_PORT: '8084' }
+    environment: { <<: *traced, COUNTERFOIL_PORT: '8084' }
     volumes: ['secrets-receipts:/run/counterfoil:ro']
 
   meter:
     <<: *service
     command: [serve, meter]
-    environment: { COUNTERFOIL_PORT: '8085' }
+    environment: { <<: *traced, COUNTERFOIL_PORT: '8085' }
     volumes: ['secrets-meter:/run/counterfoil:ro']
 
   control:
     <<: *service
     command: [serve, control]
-    environment: { COUNTERFOIL_PORT: '8081' }
+    environment: { <<: *traced, COUNTERFOIL_PORT: '8081' }
     volumes: ['secrets-control:/run/counterfoil:ro']
     networks: [inside, published]
     ports: ['127.0.0.1:${CONTROL_PORT:-8081}:8081']
@@ -194,6 +205,38 @@ services:
     <<: *admin
     profiles: [cli]
 
+  # TRACES_URL=http://jaeger:4318 docker compose --profile telemetry up --wait
+  prometheus:
+    <<: *telemetry
+    image: prom/prometheus:v3.5.0
+    command:
+      - --config.file=/etc/counterfoil/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --web.listen-address=0.0.0.0:9090
+    volumes: ['./telemetry:/etc/counterfoil:ro', 'prometheus:/prometheus']
+    ports: ['127.0.0.1:${PROMETHEUS_PORT:-9090}:9090']
+
+  # An OpenTelemetry Collector with a viewer. It takes OTLP on 4318, and keeps traces in memory.
+  jaeger:
+    <<: *telemetry
+    image: jaegertracing/jaeger:2.13.0
+    ports: ['127.0.0.1:${JAEGER_PORT:-16686}:16686']
+
+  grafana:
+    <<: *telemetry
+    image: grafana/grafana:12.1.0
+    # Anyone who reaches the port may look, and there is no account to guess the password of.
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: 'true'
+      GF_AUTH_DISABLE_LOGIN_FORM: 'true'
+      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: 'true'
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/counterfoil/dashboard.json
+    volumes:
+      - ./telemetry/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./telemetry/grafana:/etc/counterfoil:ro
+    networks: [published]
+    ports: ['127.0.0.1:${GRAFANA_PORT:-3000}:3000']
+
 networks:
   inside: { internal: true }
   published:
@@ -202,6 +245,7 @@ networks:
 volumes:
   redis:
   postgres:
+  prometheus:
   secrets:
   secrets-edge:
   secrets-policy:

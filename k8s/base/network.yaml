@@ -103,3 +103,21 @@ spec:
     - to:
         - namespaceSelector:
             matchLabels: { counterfoil/vendors: 'true' }
+---
+# Traces, by OTLP over HTTP, to a collector in a namespace that is marked for it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: to-collector
+spec:
+  podSelector:
+    matchExpressions:
+      - key: app.kubernetes.io/component
+        operator: In
+        values: [edge, policy, dispatch, receipts, meter, control]
+  policyTypes: [Egress]
+  egress:
+    - to:
+        - namespaceSelector:
+            matchLabels: { counterfoil/tracing: 'true' }
+      ports: [{ port: 4318 }]

@@ -1,13 +1,14 @@
-import { mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { parseEnv } from 'node:util';
+import { parse } from 'yaml';
 import { eventually, GatewayClient } from '#libs/testkit';
 import { Stage } from './stage.js';
 import { Program, SECRETS_OF, SERVICES } from './tools.js';
 
 const PATIENCE_MS = 120_000;
 
-let stage, config, rootFiles;
+let stage, config, rootFiles, telemetry;
 const started = new Map();
 const gateway = new GatewayClient();
 
@@ -55,20 +56,24 @@ async function start(name) {
   return program;
 }
 
-beforeAll(async () => {
-  stage = await Stage.create();
-  rootFiles = await stage.rootFiles();
+async function configOf(profile, env = {}) {
   const command = [
     'docker-compose',
     '--env-file',
     '/dev/null',
     '--profile',
-    '*',
+    profile,
     'config',
-    '--format',
-    'json',
+    '--format=json',
   ];
-  config = JSON.parse(await new Program(command, { env: { HOME: stage.folder } }).output());
+  return JSON.parse(await new Program(command, { env: { HOME: stage.folder, ...env } }).output());
+}
+
+beforeAll(async () => {
+  stage = await Stage.create();
+  rootFiles = await stage.rootFiles();
+  config = await configOf('cli');
+  telemetry = (await configOf('telemetry', { TRACES_URL: 'http://jaeger:4318' })).services;
   for (const name of Object.keys(config.services)) {
     const { ports, mounts } = containerOf(name);
     for (const port of ports) await stage.expose(`${name}:${port}`, port);
@@ -146,6 +151,69 @@ it('makes a refund that gets a verified receipt, and a model call', async () => 
   }, PATIENCE_MS);
   const chat = { model: 'demo-writer', max_tokens: 50, messages: [{ role: 'user', content: 'Hello' }] };
   expect(await gateway.edge(key, 'POST', '/v1/chat/completions', chat)).toMatchObject({ status: 200 });
+});
+
+describe('the telemetry profile', () => {
+  const meet = (one, other) =>
+    Object.keys(telemetry[one].networks).some((name) => name in telemetry[other].networks);
+
+  it('adds three containers, published on loopback, that share a network with those they serve', () => {
+    const added = Object.keys(telemetry).filter((name) => !(name in config.services));
+    expect(added.sort()).toEqual(['grafana', 'jaeger', 'prometheus']);
+    for (const name of added) expect(telemetry[name].ports).toMatchObject([{ host_ip: '127.0.0.1' }]);
+    expect(SERVICES.filter((name) => meet(name, 'prometheus') && meet(name, 'jaeger'))).toEqual(SERVICES);
+    expect([meet('grafana', 'prometheus'), meet('grafana', 'redis')]).toEqual([true, false]);
+  });
+
+  it('sends traces to TRACES_URL, and nowhere without it', () => {
+    const endpoints = (services) =>
+      SERVICES.map((name) => services[name].environment.OTEL_EXPORTER_OTLP_ENDPOINT);
+    expect(endpoints(telemetry)).toEqual(SERVICES.map(() => 'http://jaeger:4318'));
+    expect(endpoints(config.services)).toEqual(SERVICES.map(() => ''));
+  });
+
+  it("gives Grafana the dashboard, and Prometheus's address", async () => {
+    const { volumes, environment } = telemetry.grafana;
+    const read = async (path) => {
+      const { source, target } = volumes.find((each) => path.startsWith(`${each.target}/`));
+      return parse(await readFile(join(source, relative(target, path)), 'utf8'));
+    };
+    const { datasources } = await read('/etc/grafana/provisioning/datasources/prometheus.yml');
+    expect(datasources).toMatchObject([{ url: `http://prometheus:${telemetry.prometheus.ports[0].target}` }]);
+    const [{ options }] = (await read('/etc/grafana/provisioning/dashboards/counterfoil.yml')).providers;
+    expect(environment.GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH).toBe(`${options.path}/dashboard.json`);
+    expect(await read(`${options.path}/dashboard.json`)).toMatchObject({ title: 'Counterfoil' });
+  });
+
+  it("scrapes every service and loads the rules, with Prometheus's own command and configuration", async () => {
+    const { image, command, volumes, ports } = telemetry.prometheus;
+    const [settings, data] = volumes;
+    const mounts = { [settings.target]: volume('telemetry'), [data.target]: volume(data.source) };
+    await cp(settings.source, volume('telemetry'), { recursive: true });
+    const file = join(volume('telemetry'), 'prometheus.yml');
+    const text = stage.map(await readFile(file, 'utf8'));
+    const [{ targets }] = parse(text).scrape_configs[0].static_configs;
+    expect(targets).toEqual(SERVICES.map(() => expect.stringMatching(/^127\.0\.0\.1:/)));
+    await writeFile(file, text);
+    const port = ports[0].target;
+    await stage.expose(`prometheus:${port}`, port);
+    const program = stage.run({
+      image,
+      entrypoint: ['prometheus'],
+      args: command,
+      env: {},
+      ports: [port],
+      mounts,
+    });
+    const api = async (path) => (await (await fetch(`${stage.urlOf(port)}/api/v1/${path}`)).json()).data;
+    const scraped = async () =>
+      (await api('query?query=counterfoil_info')).result.map(({ metric }) => metric.component);
+    await program.until(async () => (await scraped()).length === SERVICES.length);
+    expect((await scraped()).sort()).toEqual([...SERVICES].sort());
+    expect((await api('rules')).groups).toContainEqual(
+      expect.objectContaining({ name: 'counterfoil-ledger' }),
+    );
+  });
 });
 
 it('keeps every secret on a second start', async () => {

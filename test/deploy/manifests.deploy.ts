@@ -58,7 +58,7 @@ describe('a real API server', () => {
       .kubectl(['apply'], [...OUTSIDE_KINDS, ...ofKind(built.dev, 'Namespace', 'ServiceAccount'), account])
       .output();
     // The server's caches take a moment to hear of these.
-    const kinds = ['ScaledObject', 'TriggerAuthentication', 'ServiceMonitor'].map(
+    const kinds = ['ScaledObject', 'TriggerAuthentication', 'ServiceMonitor', 'PrometheusRule'].map(
       (kind) => ofKind(built.production, kind)[0],
     );
     await eventually(
@@ -86,7 +86,7 @@ describe('a real API server', () => {
     expect(await refusalOf(pod, (spec) => delete spec.securityContext.seccompProfile)).toMatch(forbidden);
   });
 
-  it.each(['Deployment', 'ScaledObject', 'ServiceMonitor'])(
+  it.each(['Deployment', 'ScaledObject', 'ServiceMonitor', 'PrometheusRule'])(
     'refuses a %s with an unknown field',
     async (kind) => {
       expect(await refusalOf(ofKind(built.production, kind)[0], (spec) => (spec.replica = 1))).toMatch(
@@ -160,6 +160,21 @@ describe('network policies, as read here', () => {
       ...['receipts', 'meter', 'control'].map((name) => `${name} > postgres`),
     ];
     expect(flows.sort()).toEqual(needed.sort());
+  });
+
+  it.each(SERVICES)('let Prometheus reach %s, and let it reach a collector', (name) => {
+    const workload = workloadsOf(built.production).find(({ metadata }) => metadata.name === name);
+    const portsFor = (label, direction, side) =>
+      rulesOf(built.production, workload, direction)
+        .filter((rule) =>
+          rule[side].some(
+            ({ namespaceSelector }) => namespaceSelector && selects(namespaceSelector, { [label]: 'true' }),
+          ),
+        )
+        .flatMap(({ ports }) => ports.map(({ port }) => port));
+    const [served] = workload.spec.template.spec.containers[0].ports;
+    expect(portsFor('counterfoil/monitoring', 'ingress', 'from')).toEqual([served.name]);
+    expect(portsFor('counterfoil/tracing', 'egress', 'to')).toEqual([4318]);
   });
 
   it.each([

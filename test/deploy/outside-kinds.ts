@@ -35,6 +35,8 @@ const redisStreams = object(
   ['stream'],
 );
 
+const alertRule = object({ alert: text, expr: text, for: text, labels: texts, annotations: texts }, ['expr']);
+
 export const OUTSIDE_KINDS = [
   definition(
     'keda.sh',
@@ -67,5 +69,11 @@ export const OUTSIDE_KINDS = [
       selector: object({ matchLabels: texts }),
       endpoints: list(object({ port: text, path: text, interval: text })),
     }),
+  ),
+  definition(
+    'monitoring.coreos.com',
+    'v1',
+    'PrometheusRule',
+    object({ groups: list(object({ name: text, rules: list(alertRule) })) }),
   ),
 ];

@@ -1,4 +1,4 @@
 # For the Prometheus Operator.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources: [monitors.yaml, network.yaml]
+resources: [monitors.yaml, network.yaml, rules.yaml]

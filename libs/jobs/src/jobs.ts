@@ -89,6 +89,7 @@ interface WorkersOptions<T> {
   /** A job whose worker has been silent for this long runs again. */
   leaseMs: number;
   handle: JobHandler<T>;
+  observe?: (result: 'handled' | 'failed' | 'dead', seconds: number) => void;
 }
 
 /** Runs the jobs of one queue of each partition, each at least once. */
@@ -120,7 +121,7 @@ export class JobWorkers<T> {
   }
 
   private async run(partition: number, job: Job, token?: string): Promise<void> {
-    const { schema, share, handle } = this.options;
+    const { schema, share, handle, observe } = this.options;
     const data = schema.parse(job.data);
     const owner = share?.ownerOf(data) ?? '';
     const held = this.inHand.get(owner) ?? 0;
@@ -131,10 +132,14 @@ export class JobWorkers<T> {
       throw new DelayedError();
     }
     this.inHand.set(owner, held + 1);
+    const isLast = job.attemptsMade + 1 >= (job.opts.attempts ?? 1);
+    const startedAt = performance.now();
+    let isHandled = false;
     try {
-      const isLast = job.attemptsMade + 1 >= (job.opts.attempts ?? 1);
       await handle(data, { partition, signal: this.stopping.signal, isLast });
+      isHandled = true;
     } finally {
+      observe?.(isHandled ? 'handled' : isLast ? 'dead' : 'failed', (performance.now() - startedAt) / 1000);
       const left = (this.inHand.get(owner) ?? 1) - 1;
       if (left > 0) this.inHand.set(owner, left);
       else this.inHand.delete(owner);

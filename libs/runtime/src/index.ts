@@ -5,4 +5,4 @@ export { type Environment, SERVICES, type ServiceName, setting, SettingsError } 
 export { isProbe } from './probes.js';
 export { watchSnapshots } from './snapshots.js';
 export { VERSION } from './version.js';
-export { CALL_SECONDS_BUCKETS, fromZero } from './metrics.js';
+export { CALL_SECONDS_BUCKETS, fromZero, timeJobs } from './metrics.js';

@@ -1,4 +1,5 @@
 import { type Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import type { QueueName } from '#libs/contracts';
 import type { StreamsServerOptions, Subscription } from '#libs/streams';
 import { type Checks, resultsOf } from './probes.js';
 import type { ServiceName } from './settings.js';
@@ -6,6 +7,8 @@ import { VERSION } from './version.js';
 
 /** Prometheus's usual buckets, and two more, since a caller waits for up to a minute. */
 export const CALL_SECONDS_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
+
+const RESULTS = ['handled', 'failed', 'dead'] as const;
 
 /** Starts a series for each value of `label`. Prometheus sees no increase in a series that first appears at 1. */
 export function fromZero<Metric extends Counter | Histogram>(
@@ -50,7 +53,25 @@ export function timeMessages(
     buckets: CALL_SECONDS_BUCKETS,
     registers: [metrics],
   });
-  for (const { stream } of subscriptions)
-    for (const result of ['handled', 'failed', 'dead']) handling.zero({ stream, result });
+  for (const { stream } of subscriptions) for (const result of RESULTS) handling.zero({ stream, result });
   return (stream, result, seconds) => handling.observe({ stream, result }, seconds);
+}
+
+export function timeJobs(
+  metrics: Registry,
+  queue: QueueName,
+): (result: (typeof RESULTS)[number], seconds: number) => void {
+  const name = 'counterfoil_job_seconds';
+  // The queues of one service share it.
+  const running =
+    (metrics.getSingleMetric(name) as Histogram | undefined) ??
+    new Histogram({
+      name,
+      help: 'Time spent on each attempt at a job, by what became of it.',
+      labelNames: ['queue', 'result'],
+      buckets: [0.01, 0.1, 1, 10, 60],
+      registers: [metrics],
+    });
+  for (const result of RESULTS) running.zero({ queue, result });
+  return (result, seconds) => running.observe({ queue, result }, seconds);
 }

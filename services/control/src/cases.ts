@@ -2,7 +2,7 @@ import { repeat } from '#libs/async';
 import { type Casework, caseworkOf, expireRuns, modulesIn, runCaseJob } from '#libs/casework';
 import { CaseJob, type CommandJob, NotReady } from '#libs/contracts';
 import { JobQueues, JobWorkers } from '#libs/jobs';
-import { type ServiceContext, setting } from '#libs/runtime';
+import { type ServiceContext, setting, timeJobs } from '#libs/runtime';
 import type { Database } from '#libs/sql';
 import { RedisCaseRights } from '#libs/store';
 import type { WrappingKey } from '#libs/vault';
@@ -26,7 +26,10 @@ export function caseworkFor(
 }
 
 /** Starts running modules, hearing from dispatch, and ending what has expired. */
-export function tendCases(casework: Casework, { link, log, partitions, settings, onStop }: Context): void {
+export function tendCases(
+  casework: Casework,
+  { link, log, metrics, partitions, settings, onStop }: Context,
+): void {
   const deps = { ...casework, runModule: modulesIn(settings.COUNTERFOIL_CASE_MODULES) };
   const workers = new JobWorkers({
     link,
@@ -37,6 +40,7 @@ export function tendCases(casework: Casework, { link, log, partitions, settings,
     concurrency: JOBS_IN_HAND_MAX,
     leaseMs: settings.COUNTERFOIL_LEASE_MS,
     handle: (job, context) => runCaseJob(deps, job, context),
+    observe: timeJobs(metrics, 'cases'),
   });
   const stopping = new AbortController();
   const expiring = repeat(

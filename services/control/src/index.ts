@@ -36,6 +36,7 @@ import { LedgerController } from './ledger.controller.js';
 import { OverviewController, overviewDeps, type OverviewRouteDeps } from './overview.controller.js';
 import { takePresses } from './presses.js';
 import { ReceiptsController } from './receipts.controller.js';
+import { timeRequests } from './request-metrics.js';
 import { PeopleController } from './people.controller.js';
 import { SessionController } from './session.controller.js';
 import { SESSION_SETTINGS, type SessionDeps, sessionDeps } from './sessions.js';
@@ -177,6 +178,7 @@ export function start(env: Environment): Promise<RunningService> {
             subscription({ stream: 'grants', schema: GrantMessage, concurrency: 16, neverGiveUp: true }),
           ],
           checks: { relay: await keepRelaying(relay, context) },
+          observe: timeRequests(context),
           hooks(fastify) {
             guardRoutes(
               fastify,

@@ -1,7 +1,7 @@
 import { type CaseJob, CommandJob } from '#libs/contracts';
 import { type CommandDeps, deliverCommand } from '#libs/execution';
 import { JobQueues, JobWorkers } from '#libs/jobs';
-import type { ServiceContext } from '#libs/runtime';
+import { type ServiceContext, timeJobs } from '#libs/runtime';
 import { RedisCaseRights } from '#libs/store';
 
 const COMMANDS_IN_HAND_MAX = 256;
@@ -11,7 +11,7 @@ const COMMANDS_OF_WORKSPACE_MAX = 64;
 /** Starts delivering COMMANDs to the workers of cases. */
 export function deliverCommands(
   { unwrapper, egress }: Pick<CommandDeps, 'unwrapper' | 'egress'>,
-  { link, log, partitions, settings, onStop }: ServiceContext,
+  { link, log, metrics, partitions, settings, onStop }: ServiceContext,
 ): void {
   const caseJobs = new JobQueues<CaseJob>(link, 'cases');
   onStop(() => caseJobs.close());
@@ -26,6 +26,7 @@ export function deliverCommands(
     share: { ownerOf: ({ workspace }) => workspace, max: COMMANDS_OF_WORKSPACE_MAX },
     leaseMs: settings.COUNTERFOIL_LEASE_MS,
     handle: (job, attempt) => deliverCommand(deps, job, attempt),
+    observe: timeJobs(metrics, 'commands'),
   });
   onStop(() => workers.close());
 }

@@ -16,7 +16,7 @@ import {
 } from '#libs/execution';
 import { JobQueues, JobWorkers } from '#libs/jobs';
 import { reportOn } from '#libs/lock';
-import { fromZero, type ServiceContext } from '#libs/runtime';
+import { fromZero, type ServiceContext, timeJobs } from '#libs/runtime';
 import { RedisIntrospections, type SnapshotCache } from '#libs/store';
 
 const IN_HAND_MAX = 16;
@@ -65,6 +65,7 @@ export function runIntrospections(
     concurrency: IN_HAND_MAX,
     leaseMs: settings.COUNTERFOIL_LEASE_MS,
     handle: (job, running) => runIntrospection(deps, job, running),
+    observe: timeJobs(metrics, 'introspections'),
   });
   onStop(() => workers.close());
 

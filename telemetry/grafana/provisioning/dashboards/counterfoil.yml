@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: Counterfoil
+    type: file
+    options: { path: /etc/counterfoil }
