@@ -1,5 +1,6 @@
 import { type ApprovalDetail, type ApprovalView, type Id, isId, type Person, Refusal } from '#libs/contracts';
 import type { ApprovalFilter, WorkspaceRow } from '#libs/sql';
+import { approvalSpan, type Span, spanning, type Tracer } from '#libs/tracing';
 import { judge, type Word } from './judge.js';
 import { ownersOf } from './owners.js';
 import type { People } from './people.js';
@@ -10,6 +11,7 @@ interface DeskDeps {
   tables: Tables;
   relay: Relay;
   people: People;
+  tracer?: Tracer;
   /** A call's arguments, which only receipts can decrypt. */
   argumentsOf: (row: WorkspaceRow, receiptId: Id<'rcpt'>) => Promise<string | undefined>;
 }
@@ -42,14 +44,18 @@ export class Desk {
 
   /** Resolves once policy can see the decision, so the agent's very next call gets the benefit. */
   async decide(row: WorkspaceRow, id: string, word: Word): Promise<ApprovalView> {
-    const { tables, people, relay } = this.deps;
+    const { tables, people, relay, tracer } = this.deps;
+    const startedAt = performance.now();
     if (!isId('apr', id)) throw notFound();
     const roster = await people.rosterOf(row);
-    const decided = await tables.approvals.decide(row.workspace, id, ({ request, view }) =>
-      judge(view, ownersOf(request, roster), word, new Date()),
-    );
+    let span: Span | undefined;
+    const decided = await tables.approvals.decide(row.workspace, id, ({ request, view }) => {
+      const judgement = judge(view, ownersOf(request, roster), word, new Date());
+      span = tracer?.start(approvalSpan(row.workspace, request, word.decision, startedAt));
+      return judgement;
+    });
     if (!decided) throw notFound();
-    await takeEffect(relay.catchUp());
+    await spanning(span, takeEffect(relay.catchUp()));
     return decided;
   }
 }

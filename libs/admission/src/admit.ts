@@ -14,6 +14,7 @@ import {
   type Snapshots,
 } from '#libs/contracts';
 import { isJsonObject, parseJson, stringifyJson } from '#libs/json';
+import { decided, decisionSpan, refused, ruled, type Span, spanning, type Tracer } from '#libs/tracing';
 import { decide } from './decide.js';
 import { type Bid, grant } from './grant.js';
 
@@ -26,6 +27,7 @@ export interface AdmissionDeps {
   ringOf: (partition: number) => Ring;
   /** Idempotency claims that one workspace may hold. */
   claimQuota: number;
+  tracer?: Tracer;
 }
 
 export type AdmissionResult = 'permitted' | 'denied' | 'held' | 'replay' | 'parked' | 'moved_on';
@@ -33,10 +35,20 @@ export type AdmissionResult = 'permitted' | 'denied' | 'held' | 'replay' | 'park
 type Tried = AdmissionResult | 'stale_snapshot' | { now: number };
 
 /** Takes a call off `calls`, and sends it on as a permit, a refusal, a hold or a replay. */
-export async function admitCall(
+export function admitCall(
   deps: AdmissionDeps,
   partition: number,
   call: CallMessage,
+): Promise<AdmissionResult> {
+  const span = deps.tracer?.start(decisionSpan(call));
+  return spanning(span, admit(deps, partition, call, span), decided);
+}
+
+async function admit(
+  deps: AdmissionDeps,
+  partition: number,
+  call: CallMessage,
+  span: Span | undefined,
 ): Promise<AdmissionResult> {
   const { snapshots, approvals, claimQuota } = deps;
   const home = { workspace: call.workspace, partition };
@@ -53,6 +65,7 @@ export async function admitCall(
     args,
     claimQuota,
     now: Date.now(),
+    span,
   };
 
   // Redis takes a decision only under the current snapshot, so an apply holds from the very next call.
@@ -68,6 +81,7 @@ export async function admitCall(
 async function tryToAdmit(asked: Bid): Promise<Tried> {
   const { snapshot, ring, call } = asked;
   const ruling = await decide(snapshot, call, asked.args, (limit) => ring.takeRate(call, limit));
+  asked.span?.set(ruled(ruling.decision));
   const { args } = ruling;
   const bid =
     args === asked.args ? asked : { ...asked, args, judged: { ...call, arguments: stringifyJson(args) } };
@@ -116,7 +130,8 @@ function conflictOf({ dedupe }: Allowance, first: Id<'rcpt'> | undefined): Error
   );
 }
 
-async function refuse({ ring, judged }: Bid, decision: Decision, error: ErrorBody): Promise<Tried> {
+async function refuse({ ring, judged, span }: Bid, decision: Decision, error: ErrorBody): Promise<Tried> {
+  span?.set(refused(error));
   const { kind } = await ring.end(
     { ...judged, kind: 'outcome', decision, ending: endingWithout('denied', error) },
     { state: 'queued', snapshotVersion: decision.snapshotVersion },

@@ -22,6 +22,7 @@ import {
 } from '#libs/contracts';
 import type { JsonObject } from '#libs/json';
 import { actingAgentOf, toolOf } from '#libs/route';
+import { ruled, type Span } from '#libs/tracing';
 import type { Cleared, Held } from './decide.js';
 import { chargeOf, limitExceeded } from './limits.js';
 import { digestOf } from './measure.js';
@@ -43,6 +44,7 @@ export interface Bid {
   args: JsonObject;
   claimQuota: number;
   now: number;
+  span?: Span;
 }
 
 export type Granted =
@@ -58,12 +60,11 @@ export async function grant(bid: Bid, ruling: Cleared): Promise<Granted> {
   switch (standing.kind) {
     case 'approved': {
       const { approvals } = standing;
-      return permit(
-        bid,
-        ruling,
-        { ...ruling.decision, policies: ruling.policiesIfApproved, approvals },
-        approvals,
-      );
+      const decision = { ...ruling.decision, policies: ruling.policiesIfApproved, approvals };
+      bid.span?.set(ruled(decision));
+      for (const { request } of read.approvals)
+        if (approvals.some(({ id }) => id === request.id)) bid.span?.link(request.traceparent);
+      return permit(bid, ruling, decision, approvals);
     }
     case 'rejected':
       return hold(
@@ -88,6 +89,7 @@ export async function grant(bid: Bid, ruling: Cleared): Promise<Granted> {
         tool: ruling.decision.tool.id,
         rules: standing.rules,
         expiresAt: read.now + (snapshot.approvalLifetimeMs ?? APPROVAL_LIFETIME_MS),
+        traceparent: call.traceparent,
       };
       const asking = { request, fingerprint, read, quota: PENDING_APPROVALS_MAX };
       return hold(bid, ruling, request, endingWithout('held', approvalRequired(request)), asking);
@@ -136,6 +138,7 @@ async function hold(
   ending: Ending,
   asking?: NewRequest,
 ): Promise<Granted> {
+  if (!asking) bid.span?.link(request.traceparent);
   const decision = { ...ruling.decision, approvals: [linkTo(request)] };
   const outcome = {
     ...bid.judged,

@@ -18,6 +18,8 @@ export const ApprovalRequest = z.looseObject({
   tool: z.string(),
   rules: z.array(ApprovalRule),
   expiresAt: z.int(),
+  /** The held call's, so that its trace shows what was decided. */
+  traceparent: z.string().optional(),
 });
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 

@@ -10,6 +10,7 @@ export type ErrandPurpose = z.infer<typeof ErrandPurpose>;
 /** A request that receipts has dispatch make, to learn what became of a call. */
 export const Errand = z.looseObject({
   v: z.literal(1),
+  traceparent: z.string().optional(),
   workspace: Name,
   receiptId: idSchema('rcpt'),
   purpose: ErrandPurpose,

@@ -66,6 +66,7 @@ export type ModelReplyMessage = z.infer<typeof ModelReplyMessage>;
 /** What policy saw and allowed. It is kept in Redis with the reservation, and dispatch can take it once. */
 export interface ModelPermit extends z.infer<z.ZodObject<typeof attempt>> {
   format: 1;
+  traceparent?: string;
   snapshotVersion: number;
   decidedAt: number;
   /** The model that will answer, with any alias or fallback followed. */

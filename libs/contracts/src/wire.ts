@@ -240,6 +240,7 @@ export type QueryMessage = z.infer<typeof QueryMessage>;
 
 export const UsageEvent = z.looseObject({
   kind: z.literal('tool'),
+  traceparent: head.traceparent,
   workspace: Name,
   /** For a worker's call, its case's opener. */
   agent: Name,

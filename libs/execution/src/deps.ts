@@ -2,6 +2,7 @@ import type { Cancellations, Ring, Snapshots, UsageEvent } from '#libs/contracts
 import type { CredentialDeps } from '#libs/credentials';
 import type { Egress } from '#libs/egress';
 import type { McpClients } from '#libs/mcp-client';
+import type { Tracer } from '#libs/tracing';
 import type { Lanes } from './lanes.js';
 
 export interface ExecutionDeps extends CredentialDeps {
@@ -12,4 +13,5 @@ export interface ExecutionDeps extends CredentialDeps {
   lanes: Lanes;
   cancellations: Pick<Cancellations, 'watchCall'>;
   record: (partition: number, event: UsageEvent) => void;
+  tracer?: Tracer;
 }

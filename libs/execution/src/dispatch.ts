@@ -17,10 +17,12 @@ import {
   revocableOf,
   type Ring,
   sponsorOf,
+  type Tool,
 } from '#libs/contracts';
 import { NoCredential, openCredential } from '#libs/credentials';
 import type { Breaker } from '#libs/egress';
 import { connectionOf, toolOf } from '#libs/route';
+import { endedAs, exchanged, type Span, spanning, toolSpan, vendorSpan } from '#libs/tracing';
 import type { Carrier, Health } from './carrier.js';
 import { carrierOf } from './carriers.js';
 import type { ExecutionDeps } from './deps.js';
@@ -57,36 +59,52 @@ const LANE_FULL = errorBody(
 /** Past the fence a native call runs to its end, for the sake of its answer. */
 const UNWATCHED = { signal: new AbortController().signal, stop: () => undefined };
 
-/** One delivery of one permit. */
-interface Job {
-  deps: ExecutionDeps;
+/** All that it takes to end a call. */
+interface Held {
   ring: Ring;
-  home: Home;
   permit: PermitMessage;
+  span?: Span;
+}
+
+/** One delivery of one permit. */
+interface Job extends Held {
+  deps: ExecutionDeps;
+  home: Home;
+  tool: Tool;
   connection: Connection;
   carrier: Carrier;
   signal: AbortSignal;
 }
 
 /** Sends a permitted call, at most once unless a repeat can have no effect, and reports how it ended. */
-export async function dispatchPermit(
+export function dispatchPermit(
   deps: ExecutionDeps,
   permit: PermitMessage,
+  delivery: { partition: number; signal: AbortSignal },
+): Promise<void> {
+  const span = deps.tracer?.start(toolSpan(permit));
+  return spanning(span, dispatch(deps, permit, span, delivery));
+}
+
+async function dispatch(
+  deps: ExecutionDeps,
+  permit: PermitMessage,
+  span: Span | undefined,
   { partition, signal }: { partition: number; signal: AbortSignal },
 ): Promise<void> {
   const home = { workspace: permit.workspace, partition };
   const ring = deps.ringOf(partition);
   const snapshot = await deps.snapshots.pinned(home, permit.decision.snapshotVersion);
   // A replaced snapshot is kept for longer than any deadline.
-  if (!snapshot) return close(ring, permit, PAST_DEADLINE);
+  if (!snapshot) return close({ ring, permit, span }, PAST_DEADLINE);
   const tool = toolOf(snapshot, permit.decision.tool.id);
   assert(tool, 'a permit names a tool that its snapshot lacks');
   const connection = connectionOf(snapshot, tool);
   const carrier = carrierOf({ tool, connection }, permit.receiptId, argumentsOf(permit));
-  const job = { deps, ring, home, permit, connection, carrier, signal };
+  const job = { deps, ring, home, permit, tool, connection, carrier, signal, span };
 
   const ran = await deps.lanes.run(home.workspace, connection, (breaker) => sendThrough(breaker, job));
-  if (ran === 'full') await close(ring, permit, LANE_FULL);
+  if (ran === 'full') await close(job, LANE_FULL);
 }
 
 async function sendThrough(breaker: Breaker, job: Job): Promise<void> {
@@ -94,7 +112,7 @@ async function sendThrough(breaker: Breaker, job: Job): Promise<void> {
   if (passage.kind === 'open') {
     const { retryAfterMs } = passage;
     const message = `${job.connection.name} keeps failing, so the call was not sent. Call again in ${Math.ceil(retryAfterMs / 1000)} s.`;
-    return close(job.ring, job.permit, errorBody('breaker_open', message, { retryAfterMs }));
+    return close(job, errorBody('breaker_open', message, { retryAfterMs }));
   }
   let health: Health = 'neither';
   const { deps, home, permit, connection } = job;
@@ -117,7 +135,7 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     signal,
   });
   if (credential instanceof NoCredential) {
-    await close(ring, permit, (await isDisconnected(job)) ? DISCONNECTED : credential.body);
+    await close(job, (await isDisconnected(job)) ? DISCONNECTED : credential.body);
     return 'neither';
   }
   // The fence sees a disconnect too, but only once the upstream has been asked.
@@ -130,7 +148,7 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
   // Past the drain's end, leave the permit unfenced for another replica.
   if (signal.aborted) throw new NotReady('this replica is stopping');
   if (refusal) {
-    await close(ring, permit, refusal);
+    await close(job, refusal);
     return 'neither';
   }
   const revocable = revocableOf(connection);
@@ -143,11 +161,11 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     const ending = fenced.sentBefore
       ? unknownEnding(permit, 'its answer was lost', undefined)
       : endingWithout('not_sent', UNCONFIRMED);
-    await untilReady(() => end(ring, permit, ending, { state: 'sending', attempt }), signal);
+    await untilReady(() => end(job, ending, { state: 'sending', attempt }), signal);
     return 'neither';
   }
   if (fenced.kind !== 'send') {
-    if (fenced.kind !== 'moved_on') await close(ring, permit, TURNED_BACK[fenced.kind] ?? PAST_DEADLINE);
+    if (fenced.kind !== 'moved_on') await close(job, TURNED_BACK[fenced.kind] ?? PAST_DEADLINE);
     return 'neither';
   }
 
@@ -155,7 +173,8 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
   const progress = permit.wantsProgress
     ? progressRelay((message) => ring.progress(permit, message))
     : undefined;
-  const sent = await job.carrier.call({
+  const span = deps.tracer?.start(vendorSpan(job.span?.traceparent, job.tool, connection));
+  const sending = job.carrier.call({
     deps,
     home: job.home,
     credential,
@@ -168,6 +187,7 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     cancelled,
     onProgress: progress?.report,
   });
+  const sent = await spanning(span, sending, ({ ending }) => exchanged(ending, connection));
   progress?.close();
   // This attempt can vouch only for its own bytes.
   const isLost = sent.ending.outcome === 'not_sent' && fenced.sentBefore;
@@ -175,13 +195,14 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
 
   // The answer is in hand and nowhere else, so an outage must not restart the job.
   await untilReady(async () => {
-    const ended = await end(ring, permit, ending, { state: 'sending', attempt });
+    const ended = await end(job, ending, { state: 'sending', attempt });
     const isAnswer = (ending.vendorStatus ?? ending.result ?? ending.steps?.[0]) !== undefined;
     if (ended.kind === 'elsewhere' && isAnswer) await ring.report({ ...permit, kind: 'late_answer', ending });
   }, signal);
   const { workspace, decision } = permit;
   deps.record(job.home.partition, {
     kind: 'tool',
+    traceparent: span && permit.traceparent,
     workspace,
     agent: sponsorOf(permit),
     ...caseMarkOf(permit),
@@ -198,19 +219,21 @@ function isDisconnected({ ring, home, connection }: Job): Promise<boolean> {
 }
 
 /** Ends a call without sending it now: `not_sent` if it never reached "sending", else `unknown`. */
-async function close(ring: Ring, permit: PermitMessage, error: ErrorBody): Promise<void> {
-  const ended = await end(ring, permit, endingWithout('not_sent', error), { state: 'permitted' });
+async function close(held: Held, error: ErrorBody): Promise<void> {
+  const { ring, permit } = held;
+  const ended = await end(held, endingWithout('not_sent', error), { state: 'permitted' });
   if (ended.kind !== 'elsewhere' || ended.state !== 'sending') return;
   const lost = unknownEnding(permit, 'the gateway lost track of it before the vendor answered', ended.sentAt);
   const steps = permit.decision.tool.tier === 'trusted_worker' ? await ring.steps.close(permit) : undefined;
-  await end(ring, permit, withNotedSteps(lost, steps), { state: 'sending' });
+  await end(held, withNotedSteps(lost, steps), { state: 'sending' });
 }
 
-function end(ring: Ring, permit: PermitMessage, ending: Ending, only: EndCondition): Promise<Ended> {
+function end({ ring, permit, span }: Held, ending: Ending, only: EndCondition): Promise<Ended> {
+  span?.set(endedAs(ending));
   return ring.end({ ...permit, kind: 'outcome', ending }, only);
 }
 
 /** Gives a receipt to a permit that dispatch keeps failing on. */
 export function closeDeadPermit(ring: Ring, permit: PermitMessage): Promise<void> {
-  return close(ring, permit, errorBody('internal', 'The gateway could not send this call.'));
+  return close({ ring, permit }, errorBody('internal', 'The gateway could not send this call.'));
 }

@@ -6,6 +6,7 @@ import type { Breaker } from '#libs/egress';
 import { JsonError } from '#libs/json';
 import { UnsendableArguments } from '#libs/openapi';
 import { connectionOf, toolOf } from '#libs/route';
+import { errandSpan, reported, spanning } from '#libs/tracing';
 import type { Carrier, ErrandReport } from './carrier.js';
 import { carrierOf } from './carriers.js';
 import type { ExecutionDeps } from './deps.js';
@@ -24,11 +25,17 @@ export async function runErrand(
   errand: Errand,
   { partition, signal }: { partition: number; signal: AbortSignal },
 ): Promise<void> {
-  const { workspace, receiptId, purpose, round } = errand;
-  const report = await make({ deps, home: { workspace, partition }, errand, signal });
+  const { workspace, receiptId, purpose, round, traceparent } = errand;
+  const span = deps.tracer?.start(errandSpan(errand));
+  const report = await spanning(
+    span,
+    make({ deps, home: { workspace, partition }, errand, signal }),
+    reported,
+  );
   const done = {
     v: 1,
     kind: 'errand_done',
+    traceparent,
     workspace,
     receiptId,
     purpose,

@@ -10,6 +10,7 @@ import {
   type QueueName,
 } from '#libs/contracts';
 import type { RedisLink } from '#libs/redis';
+import { idsOf } from '#libs/tracing';
 
 const ADD_TIMEOUT_MS = 5000;
 const CLOSE_TIMEOUT_MS = 2000;
@@ -110,7 +111,7 @@ export class JobWorkers<T> {
       })
         .on('error', ignore)
         .on('failed', (job, error) =>
-          log.warn({ queue: name, job: job?.id, cause: error.message }, 'a job failed'),
+          log.warn({ queue: name, job: job?.id, ...idsOf(job?.data), cause: error.message }, 'a job failed'),
         ),
     );
   }

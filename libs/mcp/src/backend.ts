@@ -9,6 +9,7 @@ import type {
 } from '#libs/contracts';
 import type { ToolCall } from './call.js';
 import type { RequestHeaders } from './headers.js';
+import type { RpcId } from './message.js';
 import type { Seat } from './seats.js';
 
 export interface McpRequest {
@@ -28,6 +29,13 @@ export interface McpResponse {
   error?: ErrorBody;
 }
 
+/** The request that a call came in. */
+export interface RpcRequest {
+  id: RpcId;
+  headers: RequestHeaders;
+  sessionId?: string;
+}
+
 /** The gateway, as the caller of one authenticated request sees it. Any method may throw a `Refusal`. */
 export interface McpBackend {
   version: string;
@@ -35,7 +43,7 @@ export interface McpBackend {
   listTools(): Promise<{ tools: ReadonlySet<ListedTool> }>;
   /** Asks no store, and finds hidden tools too: nothing of them may reach the caller. */
   peekTool(name: string): Promise<ListedTool | undefined>;
-  callTool(call: ToolCall, following: Following): Promise<ToolReply>;
+  callTool(call: ToolCall, following: Following, rpc: RpcRequest): Promise<ToolReply>;
 
   /** These reach only the sessions and requests of the caller's own key. */
   openSession(id: string, session: Session): Promise<void>;

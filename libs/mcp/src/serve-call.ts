@@ -26,7 +26,7 @@ export async function serveCall(asked: Asked, backend: McpBackend): Promise<McpR
 
   async function answer(onProgress?: Following['onProgress']): Promise<McpResponse> {
     try {
-      const reply = await backend.callTool(call, { cancelled, onProgress }).catch(replyOfRefusal);
+      const reply = await backend.callTool(call, { cancelled, onProgress }, asked).catch(replyOfRefusal);
       const [code, outcome] = [reply.error?.code, reply.receipt?.outcome];
       // A call that ran in spite of its cancellation is answered, so that the client can learn of the effect.
       if (cancelled.aborted && (outcome === 'not_sent' || outcome === 'unknown') && acceptsEvents(headers)) {

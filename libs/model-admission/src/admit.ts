@@ -9,6 +9,7 @@ import {
   type Snapshots,
 } from '#libs/contracts';
 import { actingAgentOf, modelOf } from '#libs/route';
+import { decided, modelDecisionSpan, refused, type Span, spanning, type Tracer } from '#libs/tracing';
 import { decide } from './decide.js';
 
 const SNAPSHOT_TRIES_MAX = 3;
@@ -18,15 +19,26 @@ export interface ModelAdmissionDeps {
   reservationsOf: (partition: number) => Reservations;
   /** How long an unused permit keeps its reservation. */
   leaseMs: number;
+  tracer?: Tracer;
 }
 
 type Result = 'permitted' | 'denied' | 'moved_on';
 
 /** Takes a call off `model-calls`, and answers edge with a permit or a refusal. */
-export async function admitModelCall(
+export function admitModelCall(
   deps: ModelAdmissionDeps,
   partition: number,
   call: ModelCallMessage,
+): Promise<Result> {
+  const span = deps.tracer?.start(modelDecisionSpan(call));
+  return spanning(span, admit(deps, partition, call, span), decided);
+}
+
+async function admit(
+  deps: ModelAdmissionDeps,
+  partition: number,
+  call: ModelCallMessage,
+  span: Span | undefined,
 ): Promise<Result> {
   const home = { workspace: call.workspace, partition };
   const reservations = deps.reservationsOf(partition);
@@ -34,6 +46,7 @@ export async function admitModelCall(
   let snapshot = await deps.snapshots.current(home);
   for (let tries = 0; tries < SNAPSHOT_TRIES_MAX; tries++) {
     const reserved = await reserveFirst(snapshot, reservations, call, deps.leaseMs);
+    if (typeof reserved !== 'string') span?.set(refused(reserved));
     const result =
       typeof reserved === 'string' ? reserved : await reservations.refuse(call, reserved, snapshot.version);
     if (result !== 'stale_snapshot') return result;

@@ -62,6 +62,7 @@ function permitFor(snapshot: Snapshot, agent: Agent, call: ModelCallMessage, nam
   const capped = budgeted || agent.tokensPerMinute !== undefined || dialect === 'anthropic';
   return {
     format: 1,
+    traceparent: call.traceparent,
     id,
     workspace,
     agent: call.agent,

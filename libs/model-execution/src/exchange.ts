@@ -8,6 +8,8 @@ export interface Ending {
   outcome: Outcome;
   /** Absent where the provider bills nothing. */
   used?: Metered;
+  /** Why it was not sent. */
+  errorCode?: string;
   /** Sends the last of the answer. It waits for the settlement, so that a caller's next look at its budget is exact. */
   finish(): void;
 }
@@ -16,7 +18,8 @@ export interface Ending {
 export class Exchange implements Sink {
   readonly flow: Flow;
   private relay?: Relay;
-  private status = 0;
+  /** The provider's, once it has come. */
+  status?: number;
 
   constructor(
     private readonly reply: Prepared['reply'],
@@ -41,7 +44,7 @@ export class Exchange implements Sink {
   }
 
   endingOf(flowed: Flowed): Ending {
-    const { relay, outlet, status } = this;
+    const { relay, outlet, status = 0 } = this;
     if (flowed.kind === 'unwritten') {
       const { code, reason } = notSentBy(flowed.fault);
       return notSent(outlet, errorBody(code, `The call was not sent: ${reason}.`), true);
@@ -77,7 +80,7 @@ export class Exchange implements Sink {
 }
 
 export function notSent(outlet: Outlet, error: ErrorBody, mayFallBack: boolean): Ending {
-  return { outcome: 'not_sent', finish: () => outlet.refuse(error, mayFallBack) };
+  return { outcome: 'not_sent', errorCode: error.code, finish: () => outlet.refuse(error, mayFallBack) };
 }
 
 function lost(fault: unknown): ErrorBody {

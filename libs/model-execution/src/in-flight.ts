@@ -3,6 +3,7 @@ import { within } from '#libs/async';
 import type { Home, ModelPermit, Reservations } from '#libs/contracts';
 import { GaveUp } from '#libs/egress';
 import type { Flow } from '#libs/flow';
+import type { Span } from '#libs/tracing';
 
 // Each bound is below the next, so a slow provider fills neither its workspace nor the replica.
 const PROVIDER_CALLS_MAX = 2048;
@@ -18,6 +19,7 @@ export interface Attempt {
   startedAt: number;
   shares?: string[];
   flow?: Flow;
+  span?: Span;
 }
 
 /** The permits that this replica has started. It keeps their leases, and bounds their number and their length. */

@@ -25,6 +25,7 @@ import { secretOf } from '#libs/credentials';
 import type { Egress } from '#libs/egress';
 import { dialectOf, MODEL_REQUEST_BYTES_MAX, prepare, providerAuthOf, readRequest } from '#libs/llm';
 import { type Model, modelOf, providerOf } from '#libs/route';
+import { billed, idsOf, modelSpan, requested, routed, type Tracer } from '#libs/tracing';
 import { type Plaintext, UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
 import { type Ending, Exchange, notSent } from './exchange.js';
 import type { Attempt, InFlight } from './in-flight.js';
@@ -41,6 +42,7 @@ export interface ModelExecutionDeps {
   egress: Egress;
   inFlight: InFlight;
   log: Logger;
+  tracer?: Tracer;
   observe: (bill: Bill) => void;
 }
 
@@ -68,18 +70,22 @@ export async function servePermit(
   }
 
   const attempt = inFlight.add(presented.home, permit);
+  const span = (attempt.span = deps.tracer?.start(modelSpan(permit)));
   outlet.fallback = permit.nextFallback;
   let ending: Ending;
   let price: Price | undefined;
+  let status: number | undefined;
   try {
     const { exchange, model } = await send(deps, attempt, presented.endpoint, request, outlet);
     price = model.entry.price;
     ending = exchange.endingOf(await exchange.flow.done);
+    status = exchange.status;
   } catch (error) {
-    if (!(error instanceof Refusal)) deps.log.error({ err: error }, 'a model call failed');
+    if (!(error instanceof Refusal)) deps.log.error({ err: error, ...idsOf(permit) }, 'a model call failed');
     // Left unsettled, a call that may have been sent is charged in full when its lease lapses.
     if (attempt.flow) {
       inFlight.remove(attempt);
+      span?.end({ 'error.type': 'internal' });
       return void response.destroy();
     }
     const { body } =
@@ -89,11 +95,12 @@ export async function servePermit(
 
   const bill = billOf(attempt, ending, price);
   deps.observe(bill);
+  span?.end(billed(bill, status, ending.errorCode));
   const settling = untilReady(
     () => deps.reservationsOf(presented.home.partition).settle(permit, bill),
     inFlight.stopped,
   )
-    .catch((err: unknown) => deps.log.error({ err }, 'a model call was not settled'))
+    .catch((err: unknown) => deps.log.error({ err, ...idsOf(permit) }, 'a model call was not settled'))
     .finally(() => inFlight.remove(attempt));
   await within(SETTLEMENT_AWAITED_MS, settling);
   ending.finish();
@@ -133,6 +140,7 @@ async function send(
   const model = modelOf(snapshot, permit.served);
   assert(model, 'a permit names a model that its snapshot lacks');
   const provider = providerOf(snapshot, model);
+  attempt.span?.set(routed(provider));
   if (!deps.inFlight.takeRoom(attempt, provider.name))
     throw new Refusal('overloaded', 'Too many calls to this provider are open. Call again shortly.', {
       retryAfterMs: 1000,
@@ -140,6 +148,7 @@ async function send(
 
   const [bytes, secret] = await Promise.all([bodyOf(incoming), keyOf(deps, attempt, provider)]);
   const request = readRequest(endpoint, bytes);
+  attempt.span?.set(requested(request));
   // By way of JSON, as the permit came, which drops members that are undefined.
   const size: unknown = JSON.parse(JSON.stringify(request.size));
   if (endpoint !== permit.endpoint || request.model !== permit.model || !isDeepStrictEqual(size, permit.size))

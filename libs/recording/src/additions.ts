@@ -13,6 +13,7 @@ import {
   reachedSending,
 } from '#libs/contracts';
 import { type Addition, approvalWriteOf } from '#libs/sql';
+import { traceIdOf } from '#libs/tracing';
 import { objectIdIn } from './object-id.js';
 import type { Place, Strongbox } from './strongbox.js';
 
@@ -96,7 +97,7 @@ function callFactsOf(call: Call, decision: Decision | undefined, argumentsDigest
     keyId: call.keyId,
     signedIn: call.signedIn,
     requestId: call.requestId,
-    traceId: call.traceparent?.slice(3, 35),
+    traceId: traceIdOf(call.traceparent),
     tool: decision?.tool?.id ?? call.tool,
     tier: decision?.tool?.tier,
     snapshotVersion: decision?.snapshotVersion,

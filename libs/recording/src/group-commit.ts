@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { Batcher } from '#libs/async';
 import type { Receipt } from '#libs/contracts';
 import type { Addition, LedgerWriter } from '#libs/sql';
+import { commitSpan, committed, spanning, type Tracer } from '#libs/tracing';
 
 const BATCH_SIZE_MAX = 256;
 
@@ -14,10 +15,21 @@ interface Slot {
 export class GroupCommit {
   private readonly batchers = new LRUCache<string, Batcher<Slot>>({ max: 10_000 });
 
-  constructor(private readonly writer: LedgerWriter) {}
+  constructor(
+    private readonly writer: LedgerWriter,
+    private readonly tracer?: Tracer,
+  ) {}
 
   /** Resolves once the entry is committed, with the receipt that it belongs to. */
-  async commit(addition: Addition): Promise<Receipt | undefined> {
+  commit(addition: Addition, traceparent?: string | null): Promise<Receipt | undefined> {
+    return spanning(
+      this.tracer?.start(commitSpan(traceparent ?? undefined, addition.entry)),
+      this.add(addition),
+      committed,
+    );
+  }
+
+  private async add(addition: Addition): Promise<Receipt | undefined> {
     const { workspace } = addition.entry;
     let batcher = this.batchers.get(workspace);
     if (!batcher)

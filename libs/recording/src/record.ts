@@ -23,7 +23,7 @@ export async function recordOutcome(
     (message.kind === 'outcome' || message.kind === 'late_answer') && message.decision?.tool?.watched;
   const receipt = await (isWatched
     ? commitEnding(deps, partition, message, addition)
-    : deps.commits.commit(addition));
+    : deps.commits.commit(addition, message.traceparent));
 
   const ring = deps.ringOf(partition);
   if (message.kind === 'intent') return ring.forward({ ...message, kind: 'tool_permit' });
@@ -48,7 +48,13 @@ export async function recordOutcome(
 async function commitEnding(
   deps: RecordingDeps,
   partition: number,
-  { workspace, decision, ending, arguments: argumentsText }: OutcomeOf<'outcome' | 'late_answer'>,
+  {
+    traceparent,
+    workspace,
+    decision,
+    ending,
+    arguments: argumentsText,
+  }: OutcomeOf<'outcome' | 'late_answer'>,
   addition: Addition,
 ): Promise<Receipt | undefined> {
   assert(decision?.tool, 'a watched call has no tool');
@@ -56,6 +62,7 @@ async function commitEnding(
   return commitWatched(deps, {
     ...(await deps.snapshots.watchedBy({ workspace, tool: tool.id, snapshotVersion })),
     partition,
+    traceparent,
     addition: addition as Addition & { entry: OutcomeEntry | LateAnswerEntry },
     argumentsText,
     result: ending.bodyLost ? undefined : (ending.judged ?? ending.result),

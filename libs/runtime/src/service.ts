@@ -11,6 +11,7 @@ import { within } from '#libs/async';
 import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
 import { redisAccessOf, RedisLink } from '#libs/redis';
 import { StreamsServer, type Subscription } from '#libs/streams';
+import { idsOf, openTracer, type Tracer } from '#libs/tracing';
 import { acceptMany } from './acceptors.js';
 import { createAdapter, ErrorFilter, type RequestHooks } from './http.js';
 import { createLog } from './log.js';
@@ -24,6 +25,7 @@ import {
   readSettings,
   type ServiceName,
 } from './settings.js';
+import { VERSION } from './version.js';
 
 /** The token under which a service's controllers get its `deps`. */
 export const DEPS = Symbol('deps');
@@ -32,6 +34,8 @@ export interface ServiceContext<Settings = unknown> {
   settings: CommonSettings & Settings;
   log: Logger;
   metrics: Registry;
+  /** Absent unless a collector is named. */
+  tracer?: Tracer;
   link: RedisLink;
   partitions: number[];
   /** Runs once the service has drained, last added first. */
@@ -81,13 +85,14 @@ export async function startService<Shape extends z.ZodRawShape>(
     env,
   ) as CommonSettings & z.infer<z.ZodObject<Shape>>;
   const log = createLog(name, settings.COUNTERFOIL_LOG_LEVEL);
+  const tracer = await openTracer({ name, version: VERSION }, env, log);
   // Once a process: `up` runs six services in one.
   if (!processMetrics)
     collectDefaultMetrics({ register: (processMetrics = new Registry()), eventLoopMonitoringPrecision: 100 });
   const metrics = Registry.merge([processMetrics]);
   const link = new RedisLink({ ...redisAccessOf(settings), log });
   const partitions = Array.from({ length: settings.COUNTERFOIL_PARTITIONS }, (_, partition) => partition);
-  const cleanUps: (() => unknown)[] = [() => link.close()];
+  const cleanUps: (() => unknown)[] = [() => tracer?.close(), () => link.close()];
   const stop = async (): Promise<void> => {
     for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
   };
@@ -95,6 +100,7 @@ export async function startService<Shape extends z.ZodRawShape>(
     settings,
     log,
     metrics,
+    tracer,
     link,
     partitions,
     onStop: (cleanUp: () => unknown) => void cleanUps.push(cleanUp),
@@ -180,6 +186,10 @@ function streamsServer(
     log,
     leaseMs: settings.COUNTERFOIL_LEASE_MS,
     drainMs: settings.COUNTERFOIL_DRAIN_MS,
+    onHandled:
+      settings.COUNTERFOIL_LOG_LEVEL === 'debug'
+        ? (stream, message) => log.debug({ stream, ...idsOf(message) }, 'a message was handled')
+        : undefined,
     observe: timeMessages(metrics, subscriptions),
   });
 }

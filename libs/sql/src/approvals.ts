@@ -140,6 +140,7 @@ export class ApprovalTable {
       await post(db, {
         v: 1,
         kind: 'approval',
+        traceparent: record.request.traceparent,
         workspace,
         receiptId: record.request.heldReceiptId,
         agent: sponsorOf(record.request),

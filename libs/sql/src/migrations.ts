@@ -11,7 +11,7 @@ import { createSpendTables } from './spend-tables.js';
 import { addKeyExpiry } from './key-expiry.js';
 import { describeLedgerToSqlite } from './ledger-statistics.js';
 import type { Dialect, Sql } from './tables.js';
-import { createWatchTables } from './watch-schema.js';
+import { addWatchTrace, createWatchTables } from './watch-schema.js';
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull();
 
@@ -27,6 +27,7 @@ export const MIGRATIONS: Migration[] = [
   createCaseTables,
   createConnectionTables,
   createSessionTable,
+  addWatchTrace,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

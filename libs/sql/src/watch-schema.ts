@@ -27,3 +27,8 @@ export async function createWatchTables(db: Sql, dialect: Dialect): Promise<void
   for (const statement of statements) await sql.raw(statement).execute(db);
   await sql`create index receipts_unended on receipts (received_at) where ${UNENDED}`.execute(db);
 }
+
+/** A migration: evidence that comes later joins its call's trace. */
+export async function addWatchTrace(db: Sql): Promise<void> {
+  await db.schema.alterTable('watches').addColumn('traceparent', 'text').execute();
+}

@@ -11,6 +11,7 @@ export interface WatchTables {
     due_at: number;
     doubt: string | null;
     sealed_response: Buffer | null;
+    traceparent: string | null;
   };
   watch_keys: { workspace: string; key: string; receipt_id: Id<'rcpt'> };
   /** An event outlives its body, so that a late repeat is still recognised. */

@@ -15,6 +15,7 @@ export interface Watch extends Home {
   /** Why the last errand showed nothing. */
   doubt: string | null;
   sealedResponse: Buffer | null;
+  traceparent?: string | null;
 }
 
 const COLUMNS = [
@@ -26,16 +27,17 @@ const COLUMNS = [
   'due_at as dueAt',
   'doubt',
   'sealed_response as sealedResponse',
+  'traceparent',
 ] as const;
 
 /** Opens a watch with the entry that ends its call. One that has the vendor's answer replaces one that has not. */
 export function openWatch(watch: Watch, keys: string[]): Write {
-  const { workspace, partition, receiptId: receipt_id, sealedResponse } = watch;
+  const { workspace, partition, receiptId: receipt_id, sealedResponse, traceparent } = watch;
   const state = { ...progressOf(watch), sealed_response: sealedResponse };
   return async (db) => {
     await db
       .insertInto('watches')
-      .values({ workspace, receipt_id, partition, ...state })
+      .values({ workspace, receipt_id, partition, traceparent, ...state })
       .onConflict((conflict) =>
         sealedResponse
           ? conflict.columns(['workspace', 'receipt_id']).doUpdateSet(state)

@@ -27,6 +27,8 @@ export interface ConsumerOptions {
   handle(entry: StreamEntry, signal: AbortSignal): Promise<void>;
   /** Runs before an entry is dead-lettered. */
   giveUp(entry: StreamEntry, signal: AbortSignal): Promise<void>;
+  /** What the log says of an entry that has failed. */
+  idsOf?(entry: StreamEntry): object;
   log: Logger;
 }
 
@@ -135,7 +137,10 @@ export class Consumer {
       // Neither an outage nor the end of a drain is the message's fault.
       if (error instanceof NotReady || signal.aborted)
         return this.group.release(entryId, leaseMs, attempt - 1);
-      log.error({ err: error, entryId, attempt }, 'handling a message failed');
+      log.error(
+        { err: error, entryId, attempt, ...this.options.idsOf?.(entry) },
+        'handling a message failed',
+      );
       // An entry that is never given up waits out its lease, so that it cannot spin.
       if (attempt <= attemptsMax && attemptsMax !== Infinity)
         await this.group.release(entryId, leaseMs, attempt);

@@ -4,6 +4,7 @@ import { isObservable, lastValueFrom } from 'rxjs';
 import type { z } from 'zod';
 import { type Logger, newId, type StreamName } from '#libs/contracts';
 import type { RedisLink } from '#libs/redis';
+import { idsOf } from '#libs/tracing';
 import { Consumer, type Delivery } from './consumer.js';
 import type { StreamEntry } from './entry.js';
 import { Group } from './group.js';
@@ -41,6 +42,7 @@ export interface StreamsServerOptions {
   drainMs: number;
   log: Logger;
   observe?: (stream: StreamName, result: 'handled' | 'failed' | 'dead', seconds: number) => void;
+  onHandled?: (stream: StreamName, message: object) => void;
 }
 
 /** A Nest transport over Redis Streams consumer groups. A message is acknowledged when its handler resolves. */
@@ -75,7 +77,7 @@ export class StreamsServer extends Server implements CustomTransportStrategy {
   }
 
   private consumerOf(subscribed: Subscription, partition: number): Consumer {
-    const { link, group, leaseMs, log, observe } = this.options;
+    const { link, group, leaseMs, log, observe, onHandled } = this.options;
     const { stream, schema, concurrency } = subscribed;
     const handler = this.getHandlerByPattern(stream);
     assert(handler, `no handler for the ${stream} stream`);
@@ -96,21 +98,26 @@ export class StreamsServer extends Server implements CustomTransportStrategy {
         const { id, replyTo } = entry.fields;
         if (id && replyTo) await sendReply(link, link.keys.replies(partition, replyTo), id, answer ?? null);
         result = 'handled';
+        onHandled?.(stream, message);
       } finally {
         observe?.(stream, result, (performance.now() - startedAt) / 1000);
       }
     };
 
-    const giveUp = async (entry: StreamEntry, signal: AbortSignal): Promise<void> => {
-      let message: Traced | undefined;
+    const readable = (entry: StreamEntry): Traced | undefined => {
       try {
-        message = decode(entry);
+        return decode(entry);
       } catch {
-        // It names no call, so there is none to end.
+        return undefined;
       }
+    };
+
+    const giveUp = async (entry: StreamEntry, signal: AbortSignal): Promise<void> => {
+      const message = readable(entry);
+      // One that cannot be read names no call, so there is none to end.
       if (message) await subscribed.giveUp?.(message, { partition, signal });
       log.error(
-        { stream, partition, entryId: entry.entryId, traceparent: message?.traceparent },
+        { stream, partition, entryId: entry.entryId, traceparent: message?.traceparent, ...idsOf(message) },
         'dead letter',
       );
       observe?.(stream, 'dead', 0);
@@ -123,7 +130,15 @@ export class StreamsServer extends Server implements CustomTransportStrategy {
       consumer: newId('rep'),
     };
     const attemptsMax = subscribed.neverGiveUp ? Infinity : ATTEMPTS_MAX;
-    return new Consumer(new Group(link, names), { concurrency, leaseMs, attemptsMax, handle, giveUp, log });
+    return new Consumer(new Group(link, names), {
+      concurrency,
+      leaseMs,
+      attemptsMax,
+      handle,
+      giveUp,
+      idsOf: (entry) => idsOf(readable(entry)),
+      log,
+    });
   }
 }
 

@@ -33,7 +33,9 @@ export interface Answered {
 /** The caller's environment, less anything that would point a test at a real installation. */
 export function cleanEnvironment(): Environment {
   return Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(COUNTERFOIL_|REDIS_URL$|DATABASE_URL$)/.test(name)),
+    Object.entries(process.env).filter(
+      ([name]) => !/^(COUNTERFOIL_|OTEL_|REDIS_URL$|DATABASE_URL$)/.test(name),
+    ),
   );
 }
 

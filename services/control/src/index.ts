@@ -128,6 +128,7 @@ export function start(env: Environment): Promise<RunningService> {
           tables,
           relay,
           people,
+          tracer: context.tracer,
           async argumentsOf({ workspace, partition }, receiptId) {
             const query = { v: 1, kind: 'arguments', workspace, receiptId } as const;
             return (await client.ask<{ arguments: string }>(partition, query))?.arguments;

@@ -79,6 +79,7 @@ export function start(env: Environment): Promise<RunningService> {
           refresher,
           record: usageRecorder(context),
           log,
+          tracer: context.tracer,
           presses: sendNotices({ snapshots, secrets, unwrapper, egress }, context),
         };
         runErrands(deps, context);

@@ -36,6 +36,7 @@ export function modelRoute(
     reservationsOf: reservationsOf(link),
     inFlight,
     log,
+    tracer: context.tracer,
     observe: observer(context, inFlight),
   };
 

@@ -8,6 +8,7 @@ import {
   type Observer,
   type ServiceContext,
 } from '#libs/runtime';
+import { traceIdOf } from '#libs/tracing';
 import { visits } from './gate.js';
 
 /** One line and one observation for each request, those that the caller abandons included. */
@@ -53,7 +54,7 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
           agent: key?.agent,
           keyId: key?.id,
           caseId: key?.work?.caseId,
-          traceId: traceparent?.slice(3, 35),
+          traceId: traceIdOf(traceparent),
           receiptId: answered?.receipt.id,
           outcome: answered?.receipt.outcome,
           errorCode,

@@ -18,11 +18,11 @@ import {
   type ModelIntakeDeps,
   type OriginCheck,
   submitCall,
-  traceparentOf,
 } from '#libs/intake';
 import type { JsonObject } from '#libs/json';
 import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
+import type { Tracer } from '#libs/tracing';
 import { answeredPreflight } from './cors.js';
 import { isInbound } from './inbound.js';
 import type { ListeningDeps } from './listening.js';
@@ -33,10 +33,13 @@ export interface EdgeDeps
   extends IntakeDeps, ModelIntakeDeps, InquiryDeps, ElicitationSettings, EdgeSignInDeps, ListeningDeps {
   replies: StreamsClient;
   checkOrigin: OriginCheck;
+  tracer?: Tracer;
 }
 
 /** What has been learnt of a request so far. */
 interface Visit extends Asker {
+  /** By `performance.now()`. */
+  startedAt: number;
   traceparent?: string;
   following?: Following;
   /** It holds a stream open for as long as it likes. */
@@ -62,9 +65,15 @@ export function guardRoutes(fastify: FastifyInstance, deps: EdgeDeps): void {
     if (answeredPreflight(request, reply)) return;
     if (request.is404) throw new Refusal('not_found', 'There is no such route.');
     if (route === COMMAND_KEY_ROUTE || route?.startsWith(METADATA_PATH)) return;
+    const startedAt = performance.now();
     const key = await authenticate(deps, request, reply);
     const shedding = shedUnread(deps, key, request, reply);
-    visits.set(request, { key, isShed: Boolean(shedding), hangUp: () => departureOf(request, reply.raw) });
+    visits.set(request, {
+      key,
+      startedAt,
+      isShed: Boolean(shedding),
+      hangUp: () => departureOf(request, reply.raw),
+    });
     if (shedding) await shedding;
   });
 }
@@ -96,10 +105,9 @@ export async function toolsFor(deps: EdgeDeps, request: FastifyRequest): Promise
 export async function callFor(
   deps: EdgeDeps,
   request: FastifyRequest,
-  call: { tool: string; args: JsonObject; idempotencyKey?: string; traceparent?: string },
+  call: { tool: string; args: JsonObject; idempotencyKey?: string; traceparent: string },
 ): Promise<ToolReply> {
   const visit = visitOf(request);
-  const traceparent = (visit.traceparent = traceparentOf(call.traceparent ?? request.headers.traceparent));
   const idempotencyKey = call.idempotencyKey ?? (request.headers['idempotency-key'] as string | undefined);
   try {
     const result =
@@ -107,7 +115,7 @@ export async function callFor(
       (await answerBuiltIn(deps, visit, withBuiltIns(await currentAgent(deps, visit.key)), call));
     if (result) return { result };
     const caller = { key: visit.key, requestId: request.id, ...visit.following };
-    return (visit.reply = await submitCall(deps, caller, { ...call, idempotencyKey, traceparent }));
+    return (visit.reply = await submitCall(deps, caller, { ...call, idempotencyKey }));
   } catch (error) {
     if (error instanceof Refusal) visit.refusal = error;
     throw error;

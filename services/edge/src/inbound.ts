@@ -11,9 +11,10 @@ import {
   type Snapshot,
   type Unchecked,
 } from '#libs/contracts';
-import { type IntakeDeps, type Passage, type Throttle, traceparentOf } from '#libs/intake';
+import { type IntakeDeps, type Passage, type Throttle } from '#libs/intake';
 import { answer } from '#libs/runtime';
 import type { Address, StreamsClient } from '#libs/streams';
+import { newTraceparent } from '#libs/tracing';
 
 const BACKLOG_AGE_MS_MAX = 2000;
 
@@ -92,7 +93,7 @@ export async function passInbound(
   const message = route.messageOf(
     {
       v: 1,
-      traceparent: traceparentOf(undefined),
+      traceparent: newTraceparent(),
       workspace: params.workspace ?? '',
       receivedAt: Date.now(),
       headers: Object.fromEntries(headers),

@@ -75,6 +75,7 @@ export function start(env: Environment): Promise<RunningService> {
           dispatch,
           replies,
           cancellations,
+          tracer: context.tracer,
           shedder: shedderFor(context),
           backlogAgeMs: watchBacklog(context),
           bounds: {

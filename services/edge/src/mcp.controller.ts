@@ -8,6 +8,7 @@ import { answer, bodyTextOf, DEPS, VERSION } from '#libs/runtime';
 import { throughDiscovery } from './discovery.js';
 import { callFor, type EdgeDeps, toolsFor, visitOf } from './gate.js';
 import { authenticate } from './sign-in.js';
+import { traceCall } from './tracing.js';
 
 @Controller('mcp')
 export class McpController {
@@ -33,9 +34,10 @@ function backendFor(deps: EdgeDeps, request: FastifyRequest, reply: FastifyReply
     version: VERSION,
     listTools: async () => ({ tools: await toolsFor(deps, request) }),
     peekTool: async (name) => toolOf(await snapshots.current(key), name),
-    callTool({ elicitation, ...outer }, following) {
+    callTool({ elicitation, ...asked }, following, rpc) {
       visit.following = following;
-      return throughDiscovery(deps, request, outer, (call) => {
+      const traceparent = traceCall(deps, request, reply, asked, rpc);
+      return throughDiscovery(deps, request, { ...asked, traceparent }, (call) => {
         const makeCall = (): Promise<ToolReply> => callFor(deps, request, call);
         return elicitation ? callWithElicitation(deps, visit, call, elicitation, makeCall) : makeCall();
       });

@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteShorthandOptions } from 'fastify';
 import { type Dialect, type Logger, ModelEndpoint, Refusal } from '#libs/contracts';
-import { currentAgent, relayModelCall, traceparentOf } from '#libs/intake';
+import { currentAgent, relayModelCall } from '#libs/intake';
 import {
   callerDialectOf,
   dialectOf,
@@ -13,6 +13,7 @@ import {
 import { callableModels } from '#libs/model-admission';
 import { ErrorFilter } from '#libs/runtime';
 import { type EdgeDeps, visitOf } from './gate.js';
+import { traceCall } from './tracing.js';
 
 const NO_BODY = Buffer.alloc(0);
 
@@ -54,7 +55,7 @@ async function callModel(
   const visit = visitOf(request);
   const call = {
     key: visit.key,
-    traceparent: (visit.traceparent = traceparentOf(request.headers.traceparent)),
+    traceparent: traceCall(deps, request, reply),
     endpoint,
     headers: request.headers,
     query: (request.query as { beta?: unknown }).beta === 'true' ? '?beta=true' : '',

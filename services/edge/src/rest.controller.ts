@@ -4,6 +4,7 @@ import { restAnswerOf, restArgumentsOf } from '#libs/intake';
 import { answer, bodyTextOf, DEPS } from '#libs/runtime';
 import { throughDiscovery } from './discovery.js';
 import { callFor, type EdgeDeps, toolsFor } from './gate.js';
+import { traceCall } from './tracing.js';
 
 @Controller('v1')
 export class RestController {
@@ -30,7 +31,9 @@ export class RestController {
     @Req() request: FastifyRequest<{ Params: { '*': string } }>,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const asked = { tool: request.params['*'], args: restArgumentsOf(bodyTextOf(request)) };
+    const tool = request.params['*'];
+    const traceparent = traceCall(this.deps, request, reply, { tool });
+    const asked = { tool, traceparent, args: restArgumentsOf(bodyTextOf(request)) };
     const answered = await throughDiscovery(this.deps, request, asked, (call) =>
       callFor(this.deps, request, call),
     );

@@ -15,7 +15,7 @@ export function start(env: Environment): Promise<RunningService> {
       name: 'meter',
       defaultPort: 8085,
       settings: { DATABASE_URL: setting.databaseUrl },
-      build({ settings, log, metrics, onStop }) {
+      build({ settings, log, metrics, tracer, onStop }) {
         const database = Database.open(settings.DATABASE_URL, log);
         onStop(() => database.close());
         const usage = new UsageTable(database);
@@ -34,7 +34,7 @@ export function start(env: Environment): Promise<RunningService> {
         }, MESSAGES_IN_HAND_MAX);
         return {
           controllers: [UsageController],
-          deps: { batcher },
+          deps: { batcher, tracer },
           checks: { database: () => database.installation().then(Boolean) },
           subscriptions: [
             subscription({ stream: 'usage', schema: UsageMessage, concurrency: MESSAGES_IN_HAND_MAX }),

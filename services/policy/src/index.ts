@@ -42,6 +42,7 @@ export function start(env: Environment): Promise<RunningService> {
             ringOf,
             approvals: new RedisApprovals(context.link),
             decisions,
+            tracer: context.tracer,
             claimQuota: context.settings.COUNTERFOIL_IDEMPOTENCY_KEYS_MAX,
             reservationsOf: reservationsOf(context.link),
             leaseMs: context.settings.COUNTERFOIL_LEASE_MS,

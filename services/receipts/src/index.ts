@@ -46,7 +46,7 @@ export function start(env: Environment): Promise<RunningService> {
           ringOf: ringsOf(link),
           writer,
           reader,
-          commits: new GroupCommit(writer),
+          commits: new GroupCommit(writer, context.tracer),
           strongbox: new Strongbox(settings.COUNTERFOIL_STORAGE_KEY),
         };
         keepWatching(deps, context);

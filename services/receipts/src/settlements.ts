@@ -8,6 +8,7 @@ import { announce, type NewsDeps } from '#libs/notices';
 import { DEPS, type ServiceContext, watchSnapshots } from '#libs/runtime';
 import { type Database, SpendTable } from '#libs/sql';
 import { OnStream, type StreamContext, StreamController } from '#libs/streams';
+import { spanning, storeSpan, type Tracer } from '#libs/tracing';
 import { spendObserver } from './metrics.js';
 
 const BATCH_SIZE_MAX = 1000;
@@ -19,6 +20,7 @@ const FORGET_EVERY_MS = 60_000;
 export interface SettlementDeps {
   settlements: Batcher<SettlementMessage>;
   budgetSnapshots: Snapshots;
+  tracer?: Tracer;
 }
 
 @StreamController()
@@ -27,8 +29,8 @@ export class SettlementsController {
 
   @OnStream('settlements')
   async fold(@Payload() settlement: SettlementMessage, @Ctx() { partition }: StreamContext): Promise<void> {
-    const { settlements, budgetSnapshots, notices } = this.deps;
-    await settlements.add(settlement);
+    const { settlements, budgetSnapshots, notices, tracer } = this.deps;
+    await spanning(tracer?.start(storeSpan('spend', settlement)), settlements.add(settlement));
     const home = { workspace: settlement.workspace, partition };
     for (const alert of alertsOf(await budgetSnapshots.current(home), settlement))
       await announce(notices, home, alert);
@@ -46,6 +48,7 @@ export async function settlementDeps(database: Database, context: ServiceContext
   );
   onStop(() => forgetting.stop());
   return {
+    tracer: context.tracer,
     budgetSnapshots: await watchSnapshots(context),
     settlements: new Batcher(async (batch) => {
       for (const settlement of await spend.fold(batch, totalsOf)) observe(settlement);

@@ -10,6 +10,7 @@ import { dueAfter } from './pursue.js';
 
 export interface WatchedEnding extends Watched {
   partition: number;
+  traceparent?: string;
   addition: Addition & { entry: OutcomeEntry | LateAnswerEntry };
   argumentsText: string | undefined;
   /** The vendor's own body, if it could be read. */
@@ -21,9 +22,9 @@ export async function commitWatched(
   deps: RecordingDeps,
   ending: WatchedEnding,
 ): Promise<Receipt | undefined> {
-  const { tool, connection, partition, addition, result } = ending;
+  const { tool, connection, partition, traceparent, addition, result } = ending;
   const { workspace, receiptId, outcome, vendorStatus, vendorRequestId, endedAt } = addition.entry;
-  if (outcome !== 'succeeded' && outcome !== 'unknown') return deps.commits.commit(addition);
+  if (outcome !== 'succeeded' && outcome !== 'unknown') return deps.commits.commit(addition, traceparent);
 
   const now = Date.now();
   const response = outcome === 'succeeded' ? answerOf(vendorStatus, result) : undefined;
@@ -38,6 +39,7 @@ export async function commitWatched(
       {
         ...place,
         partition,
+        traceparent,
         round: 0,
         runAt: now,
         dueAt: dueAfter(now, checkUntil),
@@ -68,7 +70,7 @@ export async function commitWatched(
       entry: evidenceEntryOf(place, 'first', { source: 'response', ...evidence }, result?.body),
     });
   }
-  const receipt = (await Promise.all(additions.map((each) => deps.commits.commit(each)))).at(-1);
+  const receipt = (await Promise.all(additions.map((each) => deps.commits.commit(each, traceparent)))).at(-1);
   // After the commit, as an event is parked before it looks for its call: one of the two must see the other.
   return (await applyParkedEvents(deps, place, keys)) ?? receipt;
 }

@@ -50,7 +50,10 @@ async function weighAnswer(deps: RecordingDeps, call: WatchedCall, done: Done): 
     vendorStatus: call.connection.lock ? undefined : answer.status,
     vendorId: answer.requestId,
   };
-  await deps.commits.commit({ entry: evidenceEntryOf(done, String(round), evidence, answer.result?.body) });
+  await deps.commits.commit(
+    { entry: evidenceEntryOf(done, String(round), evidence, answer.result?.body) },
+    call.watch.traceparent,
+  );
   return judged.finding === 'inconclusive' ? `the ${purpose} has no standing to settle it` : undefined;
 }
 
@@ -71,6 +74,7 @@ async function recordResend(
   await commitWatched(deps, {
     ...watched,
     partition,
+    traceparent: done.traceparent,
     argumentsText: await argumentsTextOf(deps, done),
     result: answer.judged ?? result,
     addition: {

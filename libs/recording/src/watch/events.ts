@@ -75,7 +75,7 @@ async function apply(
     occurredAt: event.occurredAt === null ? undefined : timeOf(event.occurredAt),
     vendorId: event.vendorId,
   };
-  return deps.commits.commit({ entry: evidenceEntryOf(watch, event.id, evidence, body) });
+  return deps.commits.commit({ entry: evidenceEntryOf(watch, event.id, evidence, body) }, watch.traceparent);
 }
 
 // A match on an argument, such as the order, also finds the events of earlier calls.

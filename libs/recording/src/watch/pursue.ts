@@ -40,18 +40,21 @@ export async function pursue(deps: RecordingDeps, call: WatchedCall): Promise<nu
   if (receipt.verification === 'pending' && receipt.checkUntil !== undefined) {
     const awaitsEvent = receipt.outcome === 'unknown' ? webhook : webhook?.verifiedWhen;
     if (awaitsEvent && now < checkUntil) return checkUntil;
-    await deps.commits.commit({
-      entry: {
-        format: 1,
-        kind: 'checks_ended',
-        entryId: entryIdOf(receipt.id, 'checks_ended', receipt.checkUntil),
-        workspace: receipt.workspace,
-        receiptId: receipt.id,
-        checkUntil: receipt.checkUntil,
-        tries: watch.round,
-        reason: doubt ?? (awaitsEvent ? 'no event settled it in time' : 'no check was answered in time'),
+    await deps.commits.commit(
+      {
+        entry: {
+          format: 1,
+          kind: 'checks_ended',
+          entryId: entryIdOf(receipt.id, 'checks_ended', receipt.checkUntil),
+          workspace: receipt.workspace,
+          receiptId: receipt.id,
+          checkUntil: receipt.checkUntil,
+          tries: watch.round,
+          reason: doubt ?? (awaitsEvent ? 'no event settled it in time' : 'no check was answered in time'),
+        },
       },
-    });
+      watch.traceparent,
+    );
   }
 
   const wasRefused = receipt.outcome === 'failed' && receipt.evidence.length === 0 && !receipt.resolution;
@@ -72,6 +75,7 @@ async function schedule(
   const { workspace, partition, receiptId, round, runAt } = watch;
   const errand = {
     v: 1 as const,
+    traceparent: watch.traceparent ?? undefined,
     workspace,
     receiptId,
     purpose,
