@@ -47,7 +47,7 @@ async function inflict(stage: Stage, fault: Strike): Promise<boolean> {
     case 'cut':
       return (await stage.proxies[fault.target].cut(lasting(100, 1000))) > 0;
     case 'silence':
-      return stage.proxies[fault.target].silence() > 0;
+      return stage.proxies[fault.target].silence();
   }
 }
 

@@ -75,7 +75,9 @@ const SERVICES: ServiceName[] = ['edge', 'policy', 'dispatch', 'receipts', 'mete
 export const FAULTS: Fault[] = [
   ...SERVICES.flatMap((target) => (['kill', 'pause'] as const).map((kind) => ({ kind, target }))),
   { kind: 'kill both', target: 'dispatch' },
-  ...(['redis', 'postgres'] as const).map((target) => ({ kind: 'restart', target }) as const),
+  ...(['redis', 'postgres'] as const).flatMap((target) =>
+    (['restart', 'silence'] as const).map((kind) => ({ kind, target })),
+  ),
   ...(['redis', 'postgres', 'edge', 'dispatch'] as const).map((target) => ({ kind: 'cut', target }) as const),
 ];
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { pause } from '#libs/async';
+import { within } from '#libs/async';
 import type { KeyResolver } from '#libs/auth';
 import {
   type Agent,
@@ -27,7 +27,8 @@ import { actingAgentOf, isStillTrusted } from '#libs/route';
 import { cancellable, progressReader } from './following.js';
 import type { Shedder } from './shedder.js';
 
-const ENQUEUE_TRIES_MAX = 20;
+// Well under the minute for which Redis remembers a finished call, or a repeat could run it again.
+const ENQUEUE_RETRIED_MS = 30_000;
 const ENQUEUE_RETRY_MS = 100;
 /** The rest of the backlog's bytes are kept for workspaces with few calls open. */
 const BUSY_BYTES_SHARE = 0.75;
@@ -115,7 +116,7 @@ async function goRound(
     bounds.timeoutMs,
     onProgress && progressReader(onProgress),
   );
-  const enqueued = await enqueue(deps.ringOf(caller.key.partition), call, bounds);
+  const enqueued = await enqueue(deps.ringOf(caller.key.partition), call, bounds, expected.message);
   if (enqueued !== 'queued' && enqueued !== 'unsure') {
     expected.cancel();
     throw refusalOf(deps, enqueued);
@@ -179,13 +180,29 @@ function callOf(
   };
 }
 
-// Once a write may have landed, only "queued" settles the matter: "not sent" could be a lie.
-async function enqueue(ring: Ring, call: CallMessage, bounds: CallBounds): Promise<Enqueued | 'unsure'> {
-  const giveUpAt = performance.now() + ENQUEUE_TRIES_MAX * ENQUEUE_RETRY_MS;
-  for (let tries = 0; performance.now() < giveUpAt; tries++) {
-    const enqueued = await ring.enqueue(call, bounds).catch(() => 'unsure' as const);
-    if (enqueued === 'queued' || (tries === 0 && enqueued !== 'unsure')) return enqueued;
-    await pause(ENQUEUE_RETRY_MS);
+/**
+ * Once a write may have landed, only "queued" settles the matter: "not sent" could be a lie. So the write is
+ * repeated through an outage, as a call that never landed would leave its caller with an id that has no receipt.
+ */
+async function enqueue(
+  ring: Ring,
+  call: CallMessage,
+  bounds: CallBounds,
+  waiting: Promise<unknown>,
+): Promise<Enqueued | 'unsure'> {
+  const startedAt = performance.now();
+  const write = (timeoutMs: number) =>
+    ring.enqueue(call, { ...bounds, timeoutMs }).catch(() => 'unsure' as const);
+  const first = await write(bounds.timeoutMs);
+  if (first !== 'unsure') return first;
+  const waitIsOver = waiting.then(() => true);
+  while (!(await within(ENQUEUE_RETRY_MS, waitIsOver))) {
+    const spentMs = Math.ceil(performance.now() - startedAt);
+    if (spentMs >= Math.min(ENQUEUE_RETRIED_MS, bounds.timeoutMs)) break;
+    const enqueued = await write(bounds.timeoutMs - spentMs);
+    if (enqueued === 'queued') return enqueued;
+    // A Redis that has lost its data no longer knows whether the call has run.
+    if (enqueued === 'partition_empty') break;
   }
   return 'unsure';
 }

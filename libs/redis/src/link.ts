@@ -10,6 +10,9 @@ import type { RedisAccess } from './settings.js';
 import { type Connecting, IMPATIENT, isMisdirected, Topology } from './topology.js';
 
 const SETTLE_MS = 2000;
+// BullMQ blocks for up to 10 s at a time.
+const LIBRARY_SILENCE_MS_MAX = 15_000;
+const PING_EVERY_MS = 5000;
 const CAUSES_REPORTED_MAX = 8;
 
 /** On a Cluster, a command with no key goes to any one master, and all keys of a command need one hash tag. */
@@ -70,6 +73,7 @@ export class RedisLink {
   connectionFor(partition: number): Connecting {
     return {
       ...this.topology.connectionFor(this.keys.partition(partition, '')),
+      socketTimeout: LIBRARY_SILENCE_MS_MAX,
       // Reconnects, and sends the command again.
       reconnectOnError: (error) => isMisdirected(error) && 2,
     };
@@ -154,6 +158,7 @@ export class RedisLink {
 /** A connection that may block. The link that made it reports an outage. */
 export class WaitingLink {
   readonly client: Redis;
+  private pinging?: NodeJS.Timeout;
 
   constructor({ url, ...options }: Connecting) {
     this.client = new Redis(url, { ...options, ...IMPATIENT }).on('error', () => undefined);
@@ -172,6 +177,8 @@ export class WaitingLink {
    * A Cluster passes each message to all its nodes, so the channels may be of any partitions.
    */
   subscribe(channels: string[], listener: (message?: string) => void): void {
+    // A subscriber asks nothing, so it would never learn that its connection has died.
+    this.pinging = setInterval(() => void this.client.ping().catch(() => undefined), PING_EVERY_MS);
     this.client.on('message', (_channel, message) => listener(message));
     this.client.on(
       'ready',
@@ -184,6 +191,7 @@ export class WaitingLink {
   }
 
   close(): void {
+    clearInterval(this.pinging);
     this.client.disconnect();
   }
 }

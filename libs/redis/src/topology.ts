@@ -17,7 +17,7 @@ export const IMPATIENT = {
 } satisfies RedisOptions;
 
 /** The options of a client that finds its own way to one master. */
-export interface Connecting extends Pick<RedisOptions, 'Connector' | 'reconnectOnError'> {
+export interface Connecting extends Pick<RedisOptions, 'Connector' | 'reconnectOnError' | 'socketTimeout'> {
   url: string;
   retryStrategy: (tries: number) => number;
 }

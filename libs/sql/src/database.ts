@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import SQLite from 'better-sqlite3';
 import { Kysely, PostgresDialect, SqliteDialect } from 'kysely';
 import pg from 'pg';
@@ -9,6 +10,8 @@ import type { Dialect, Sql, Tables } from './tables.js';
 
 const MIGRATION_WAIT_MS = 20_000;
 const LOCK_WAIT_MS = 5000;
+// A server that has vanished, or a proxy that is stuck, sends nothing to say so.
+const SILENCE_MS_MAX = 30_000;
 // Connection, login, rollback, resource, operator and system errors, and their kin in SQLite and the socket.
 // Node's own ERR_ codes, a failed assertion's among them, are faults of ours.
 const OUTAGE_CODE =
@@ -24,6 +27,7 @@ export class Database {
 
   readonly dialect: Dialect;
   private readonly db: Sql;
+  private patient?: Sql;
   private migrating?: Promise<boolean>;
   private isMigrated = false;
   private isRefused = false;
@@ -36,7 +40,8 @@ export class Database {
   ) {
     this.dialect = url.startsWith('sqlite:') ? 'sqlite' : 'postgres';
     this.db = new Kysely<Tables>({
-      dialect: this.dialect === 'sqlite' ? sqliteAt(url.slice('sqlite:'.length)) : postgresAt(url),
+      dialect:
+        this.dialect === 'sqlite' ? sqliteAt(url.slice('sqlite:'.length)) : postgresAt(url, SILENCE_MS_MAX),
     });
   }
 
@@ -50,7 +55,7 @@ export class Database {
   async close(): Promise<void> {
     if (--this.users > 0) return;
     Database.shared.delete(this.url);
-    await this.db.destroy();
+    await Promise.all([this.db.destroy(), this.patient?.destroy()]);
   }
 
   /** Runs `work`, reporting an outage as `NotReady`. */
@@ -84,9 +89,16 @@ export class Database {
     });
   }
 
+  private async migrate(): Promise<void> {
+    if (this.dialect === 'sqlite') return migrate(this.db, this.dialect, this.migrations);
+    // Building an index may take any time, and says nothing meanwhile.
+    const patient = (this.patient = new Kysely<Tables>({ dialect: postgresAt(this.url, 0) }));
+    await migrate(patient, this.dialect, this.migrations).finally(() => patient.destroy());
+  }
+
   // A long migration goes on while its replica answers probes.
   private async untilMigrated(): Promise<void> {
-    this.migrating ??= migrate(this.db, this.dialect, this.migrations)
+    this.migrating ??= this.migrate()
       .then(() => (this.isMigrated = true))
       .finally(() => (this.migrating = undefined));
     if (!(await within(MIGRATION_WAIT_MS, this.migrating)))
@@ -121,7 +133,8 @@ function sqliteAt(path: string): SqliteDialect {
   return new SqliteDialect({ database: () => untilReady(open, AbortSignal.timeout(LOCK_WAIT_MS)) });
 }
 
-function postgresAt(connectionString: string): PostgresDialect {
+/** A `silenceMsMax` of 0 is for ever. */
+function postgresAt(connectionString: string, silenceMsMax: number): PostgresDialect {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
@@ -129,12 +142,16 @@ function postgresAt(connectionString: string): PostgresDialect {
     types,
     connectionTimeoutMillis: 5000,
     keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
     lock_timeout: LOCK_WAIT_MS,
     // A replica that stalls must not keep the ledger's head locked.
     idle_in_transaction_session_timeout: 10_000,
   });
   // The query in progress reports the fault; unheard, the event would end the process.
   const ignore = (): void => undefined;
-  pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+  pool.on('error', ignore).on('connect', (client) => {
+    const socket = client.on('error', ignore).connection.stream as Socket;
+    socket.setTimeout(silenceMsMax, () => socket.destroy());
+  });
   return new PostgresDialect({ pool });
 }

@@ -14,6 +14,8 @@ const ignore = (): void => undefined;
  * It knows nothing of requests, so it repeats none.
  */
 export class TcpProxy {
+  /** Says whether what the near side sends is lost on the way, after `tap` has read it. */
+  swallow?: () => boolean;
   private readonly pairs = new Set<Pair>();
   private readonly server = createServer({ noDelay: true }, (near) => this.join(near));
   private turn = 0;
@@ -43,14 +45,11 @@ export class TcpProxy {
     return pairs.length;
   }
 
-  /** Ends the open connections at the far side, and tells the near side nothing, as when a host vanishes. */
-  silence(): number {
+  /** Ends the open connections at the far side, and tells the near side nothing, as when a host vanishes. Says whether there were any. */
+  silence(): boolean {
     const pairs = [...this.pairs].filter(({ far }) => !far.destroyed);
-    for (const { near, far } of pairs) {
-      near.unpipe(far).resume();
-      far.unpipe(near).removeAllListeners('close').destroy();
-    }
-    return pairs.length;
+    for (const { near, far } of pairs) far.unpipe(near).removeAllListeners('close').destroy();
+    return pairs.length > 0;
   }
 
   async stop(): Promise<void> {
@@ -66,8 +65,13 @@ export class TcpProxy {
     const far = connect({ host: '127.0.0.1', port, noDelay: true }).on('error', ignore);
     const pair = { near, far };
     this.pairs.add(pair);
-    near.pipe(far).pipe(near);
-    if (this.tap) near.on('data', this.tap());
+    const read = this.tap?.();
+    far.pipe(near);
+    near.on('data', (chunk) => {
+      read?.(chunk);
+      if (far.writable && !this.swallow?.()) far.write(chunk);
+    });
+    near.on('end', () => far.end());
     far.on('close', () => near.destroySoon());
     near.on('close', () => {
       this.pairs.delete(pair);
