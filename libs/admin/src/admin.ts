@@ -199,19 +199,6 @@ export class Admin {
     });
   }
 
-  async keys(name: string): Promise<object[]> {
-    const rows = await this.deps.tables.keys.all((await this.workspace(name)).workspace);
-    return rows.map((row) => ({
-      id: row.id,
-      agent: row.agent,
-      env: row.env,
-      createdAt: timeOf(row.createdAt),
-      revokedAt: row.revokedAt && timeOf(row.revokedAt),
-      expiresAt: row.expiresAt === null ? undefined : timeOf(row.expiresAt),
-      signedIn: keyRecordOf(row).signedIn,
-    }));
-  }
-
   async revokeKey(name: string, id: string, by: string): Promise<void> {
     const { tables, keyCache } = this.deps;
     const { workspace } = await this.workspace(name);

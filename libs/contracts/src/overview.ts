@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Env } from './keys.js';
-import { Outcome } from './receipt.js';
+import { Outcome, Verification } from './receipt.js';
+import { SignedIn } from './sign-in.js';
 import { Tier, Trust } from './trust.js';
 
 // What the admin API says of a workspace as it runs. Nothing here is stored.
@@ -22,6 +23,9 @@ export const RecentCall = z.object({
   tool: z.string(),
   at: time,
   outcome: Outcome,
+  verification: Verification,
+  statement: z.string().optional(),
+  checkUntil: z.string().optional(),
   errorCode: z.string().optional(),
   vendorStatus: z.int().optional(),
   /** It tells against the connection. A vendor's refusal of one request, such as a 404, does not. */
@@ -117,6 +121,22 @@ export const AgentPage = z.object({
   ...paged,
 });
 export type AgentPage = z.infer<typeof AgentPage>;
+
+export const KeyView = z.object({
+  id: z.string(),
+  agent: z.string(),
+  env: Env,
+  /** `dormant` would work again if the workspace took back its agent, its `env` or its sign-in. */
+  state: z.enum(['live', 'dormant', 'expired', 'revoked']),
+  createdAt: time,
+  revokedAt: time.nullable(),
+  expiresAt: time.optional(),
+  signedIn: SignedIn.optional(),
+});
+export type KeyView = z.infer<typeof KeyView>;
+
+export const KeyPage = z.object({ keys: z.array(KeyView), ...paged });
+export type KeyPage = z.infer<typeof KeyPage>;
 
 const charged = { calls: z.int(), microUsd: z.int() };
 const used = { kind: z.string(), name: z.string() };

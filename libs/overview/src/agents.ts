@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import { keyRecordOf } from '#libs/admin';
 import { accountOf, type Agent, type AgentPage, type AgentView, partsOfName, Refusal } from '#libs/contracts';
 import { agentOf } from '#libs/route';
 import type { OverviewDeps, Running } from './deps.js';
 import { type AgentsQuery, pageOf } from './input.js';
+import { keysIn } from './keys.js';
 import { monthOf } from './spend.js';
 
 interface Holding {
@@ -43,16 +43,12 @@ export async function agentNamed(deps: OverviewDeps, running: Running, name: str
   return viewOf(deps, running, agent, (await holdingsIn(deps, running)).get(name));
 }
 
-async function holdingsIn(
-  { tables }: OverviewDeps,
-  { workspace, snapshot }: Running,
-): Promise<Map<string, Holding>> {
+async function holdingsIn(deps: OverviewDeps, running: Running): Promise<Map<string, Holding>> {
   const holdings = new Map<string, Holding>();
-  for (const row of await tables.keys.all(workspace)) {
-    const { agent, env, revoked, expiresAt = Infinity, signedIn } = keyRecordOf(row);
+  for (const { agent, state, signedIn } of await keysIn(deps, running)) {
     const { liveKeys = 0, person } = holdings.get(agent) ?? {};
     holdings.set(agent, {
-      liveKeys: liveKeys + Number(!revoked && expiresAt > Date.now() && env === snapshot.env),
+      liveKeys: liveKeys + Number(state === 'live'),
       person: signedIn?.name ?? signedIn?.subject ?? person,
     });
   }

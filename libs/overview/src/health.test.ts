@@ -11,6 +11,7 @@ const call = (secondsAgo, outcome, more = {}) =>
   });
 const good = (secondsAgo) => call(secondsAgo, 'succeeded');
 const lost = (secondsAgo) => call(secondsAgo, 'unknown', { errorCode: 'timeout' });
+const underWay = (secondsAgo) => call(secondsAgo, 'unknown', { verification: 'pending' });
 const turnedBack = (secondsAgo) => call(secondsAgo, 'not_sent', { errorCode: 'breaker_open' });
 
 it.each([
@@ -18,6 +19,8 @@ it.each([
   ['a fault within the hour', [good(1), lost(3599)], 'degraded'],
   ['an older fault, then a success', [good(1), lost(3601)], 'healthy'],
   ['an old fault and nothing since', [lost(90_000)], 'degraded'],
+  ['three calls under way', [underWay(1), underWay(1), underWay(2), good(9)], 'healthy'],
+  ['a call under way after three faults', [underWay(1), lost(2), lost(3), lost(4)], 'failing'],
   ['an open breaker', [turnedBack(29), good(40)], 'failing'],
   ['a breaker that has had time to close', [turnedBack(31), good(40)], 'degraded'],
   ['a success after three faults', [good(1), lost(2), lost(3), lost(4)], 'degraded'],

@@ -8,20 +8,22 @@ const FAULT_COUNTS_MS = 60 * 60_000;
 const BLAMELESS = new Set(['cancelled', 'unauthorized', 'disconnected']);
 const FAULTY_STATUSES = new Set([401, 408, 429]);
 
-export function recentCallOf({
-  id,
-  tool,
-  receivedAt,
-  outcome,
-  errorCode,
-  vendorStatus,
-}: Receipt): RecentCall {
+export function recentCallOf(receipt: Receipt): RecentCall {
+  const { id, tool, receivedAt, outcome, verification, statement, checkUntil, errorCode, vendorStatus } =
+    receipt;
   const refusedOneRequest =
     outcome === 'failed' &&
     errorCode === 'vendor_error' &&
     (vendorStatus === undefined || (vendorStatus < 500 && !FAULTY_STATUSES.has(vendorStatus)));
-  const fault = outcome !== 'succeeded' && !refusedOneRequest && !BLAMELESS.has(errorCode ?? '');
-  return { receiptId: id, tool, at: receivedAt, outcome, errorCode, vendorStatus, fault };
+  const fault = outcome !== 'succeeded' && !refusedOneRequest && isTelling(receipt);
+  const standing = { outcome, verification, statement, checkUntil };
+  return { receiptId: id, tool, at: receivedAt, ...standing, errorCode, vendorStatus, fault };
+}
+
+/** A destructive call reads as `unknown` from its intent until it ends. That says nothing of the vendor yet. */
+function isTelling({ outcome, verification, checkUntil, errorCode = '' }: Receipt | RecentCall): boolean {
+  const isUnderWay = outcome === 'unknown' && verification === 'pending' && checkUntil === undefined;
+  return !isUnderWay && !BLAMELESS.has(errorCode);
 }
 
 export interface Signs extends Omit<ConnectionHealth, 'state' | 'breakerOpen'> {
@@ -33,7 +35,7 @@ export interface Signs extends Omit<ConnectionHealth, 'state' | 'breakerOpen'> {
 /** The gravest sign decides. */
 export function healthOf({ disconnected, incomplete, ...signs }: Signs, now: number): ConnectionHealth {
   const { recent, missingSecrets, missingLogins, drift } = signs;
-  const telling = recent.filter(({ errorCode }) => !BLAMELESS.has(errorCode ?? ''));
+  const telling = recent.filter(isTelling);
   const [latest] = telling;
   const ageOf = ({ at }: RecentCall): number => now - Date.parse(at);
   const breakerOpen = latest?.errorCode === 'breaker_open' && ageOf(latest) < BREAKER_OPEN_MS;

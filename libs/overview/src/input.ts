@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Name } from '#libs/contracts';
+import { KeyView, Name } from '#libs/contracts';
 
 const paging = {
   q: z.string().max(200).default(''),
@@ -13,6 +13,14 @@ export const ToolsQuery = z.strictObject({
   access: z.enum(['read', 'write', 'destructive']).optional(),
 });
 export const AgentsQuery = z.strictObject(paging);
+/** With no `limit`, every key is listed. */
+export const KeysQuery = z.object({
+  ...paging,
+  limit: paging.limit.unwrap().optional(),
+  agent: Name.optional(),
+  state: KeyView.shape.state.optional(),
+  order: z.enum(['oldest', 'newest']).default('oldest'),
+});
 export const SpendQuery = z.strictObject({
   month: z
     .string()
@@ -29,7 +37,7 @@ export const TryBody = z.strictObject({
 /** The page of those `items` whose text has every word of `q`, in any case. */
 export function pageOf<T>(
   items: T[],
-  { q, offset, limit }: z.infer<typeof AgentsQuery>,
+  { q, offset, limit = Infinity }: { q: string; offset: number; limit?: number },
   textOf: (item: T) => string,
 ): { page: T[]; total: number; nextOffset?: number } {
   const words = q.toLowerCase().match(/\S+/g) ?? [];

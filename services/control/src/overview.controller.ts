@@ -7,6 +7,8 @@ import {
   AgentsQuery,
   connectionNamed,
   connectionsOf,
+  keysOf,
+  KeysQuery,
   type OverviewDeps,
   RunningSnapshots,
   spendOf,
@@ -87,6 +89,11 @@ export class OverviewController {
   @Get('agents/:agent')
   async agent(@Param('ws') ws: string, @Param('agent') name: string): Promise<object> {
     return agentNamed(this.deps, await this.running(ws), name);
+  }
+
+  @Get('keys')
+  async keys(@Param('ws') ws: string, @Query() query: unknown): Promise<object> {
+    return keysOf(this.deps, await this.running(ws), checked(KeysQuery, query));
   }
 
   @Get('spend')

@@ -66,11 +66,6 @@ export class WorkspacesController {
     });
   }
 
-  @Get(':ws/keys')
-  async keys(@Param('ws') ws: string): Promise<object> {
-    return { keys: await this.deps.admin.keys(ws) };
-  }
-
   @Delete(':ws/keys/:id')
   @HttpCode(204)
   revokeKey(@Param('ws') ws: string, @Param('id') id: string, @By() by: string): Promise<void> {
