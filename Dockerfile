@@ -18,6 +18,7 @@ WORKDIR /app
 ENV NODE_ENV=production COUNTERFOIL_HOST=0.0.0.0
 COPY --from=packages /app/node_modules node_modules
 COPY --from=build /app/dist/cli dist/cli
+COPY --from=build /app/dist/console dist/console
 COPY --from=build /app/dist/libs dist/libs
 COPY --from=build /app/dist/services dist/services
 COPY package.json LICENSE ./

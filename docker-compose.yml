@@ -50,6 +50,9 @@ x-telemetry: &telemetry
   restart: unless-stopped
   networks: [inside, published]
 
+x-console: &console
+  COUNTERFOIL_CONSOLE_URL: http://127.0.0.1:${CONTROL_PORT:-8081}
+
 x-after-secrets: &after-secrets
   secrets: { condition: service_completed_successfully }
 
@@ -168,7 +171,7 @@ services:
   receipts:
     <<: *service
     command: [serve, receipts]
-    environment: { <<: *traced, COUNTERFOIL_PORT: '8084' }
+    environment: { <<: [*traced, *console], COUNTERFOIL_PORT: '8084' }
     volumes: ['secrets-receipts:/run/counterfoil:ro']
 
   meter:
@@ -180,7 +183,7 @@ services:
   control:
     <<: *service
     command: [serve, control]
-    environment: { <<: *traced, COUNTERFOIL_PORT: '8081' }
+    environment: { <<: [*traced, *console], COUNTERFOIL_PORT: '8081' }
     volumes: ['secrets-control:/run/counterfoil:ro']
     networks: [inside, published]
     ports: ['127.0.0.1:${CONTROL_PORT:-8081}:8081']

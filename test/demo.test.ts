@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { eventually, runCli, scratchFolder } from '#libs/testkit';
 import { Stage } from '../cli/src/demo/stage.js';
+import { Tab } from './support/console-session.js';
 import { launchCli, pastedServer } from './support/running.js';
 
 let scratch;
@@ -75,6 +76,11 @@ describe('left running', () => {
     });
     const { stdout } = await runCli(['receipts', 'list', '--dir', folder]);
     expect(stdout).toContain(made._meta['counterfoil/receipt'].id);
+  });
+
+  it('prints a link to the console, as an admin who can also approve', async () => {
+    const [link, origin] = await demo.printed(/(http:\S+)\/console\/sign-in#\S+/);
+    expect((await new Tab(origin).openLink(link)).body.roles).toEqual(['admin', 'approver']);
   });
 
   it('applies a change to its copy of the policy', async () => {

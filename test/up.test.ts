@@ -11,6 +11,7 @@ import {
   Vendor,
   writeFiles,
 } from '#libs/testkit';
+import { Tab } from './support/console-session.js';
 import { launchCli, pastedServer } from './support/running.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
 
@@ -209,6 +210,8 @@ test('prints a key that works, and the same one next time; the secret need be gi
       });
       expect((await response.json()).receipt.outcome).toBe('succeeded');
       pasted.push(headers);
+      const [link, origin] = await up.printed(/(http:\S+)\/console\/sign-in#\S+/);
+      expect((await new Tab(origin).openLink(link)).body.roles).toEqual(['admin']);
     } finally {
       expect(await up.interrupt()).toBe(0);
     }
