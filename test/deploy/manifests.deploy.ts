@@ -126,6 +126,22 @@ describe('secrets', () => {
   });
 });
 
+it('turns every trigger to a Cluster, and gives certificates for Redis to KEDA and each service', () => {
+  const objects = built[EVERYTHING];
+  const types = ofKind(objects, 'ScaledObject').flatMap(({ spec }) => spec.triggers.map(({ type }) => type));
+  expect([...new Set(types)]).toEqual(['redis-cluster-streams']);
+  const [{ spec }] = ofKind(objects, 'TriggerAuthentication');
+  expect(spec.secretTargetRef.map(({ parameter }) => parameter).join(' ')).toBe(
+    'addresses password tls ca cert key',
+  );
+  for (const { spec } of ofKind(objects, 'Deployment')) {
+    const names = spec.template.spec.containers[0].env.map(({ name }) => name);
+    expect(names).toEqual(
+      expect.arrayContaining(['CA', 'CERT', 'KEY'].map((each) => `COUNTERFOIL_REDIS_${each}`)),
+    );
+  }
+});
+
 describe('network policies, as read here', () => {
   const rulesOf = (objects, workload, direction) =>
     ofKind(objects, 'NetworkPolicy')

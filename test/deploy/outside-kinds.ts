@@ -48,7 +48,7 @@ export const OUTSIDE_KINDS = [
       maxReplicaCount: count,
       triggers: list(
         object({
-          type: { ...text, enum: ['redis-streams'] },
+          type: { ...text, enum: ['redis-streams', 'redis-cluster-streams'] },
           authenticationRef: object({ name: text }),
           metadata: redisStreams,
         }),
