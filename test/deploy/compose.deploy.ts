@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { parseEnv } from 'node:util';
 import { parse } from 'yaml';
 import { eventually, GatewayClient } from '#libs/testkit';
+import { insideCompose } from '../integration/target.js';
 import { Stage } from './stage.js';
 import { Program, SECRETS_OF, SERVICES } from './tools.js';
 
@@ -214,6 +215,24 @@ describe('the telemetry profile', () => {
       expect.objectContaining({ name: 'counterfoil-ledger' }),
     );
   });
+});
+
+it('passes the integration suite', async () => {
+  const { adminToken, vendor } = await insideCompose(envOf);
+  const env = {
+    INTEGRATION_URL: gateway.url,
+    INTEGRATION_ADMIN_URL: gateway.adminUrl,
+    INTEGRATION_ADMIN_TOKEN: adminToken,
+    INTEGRATION_SHOP_URL: stage.map(vendor.shopUrl),
+    INTEGRATION_PROVIDER_URL: stage.map(vendor.providerUrl),
+    INTEGRATION_SHOP_TOKEN: vendor.SHOP_TOKEN,
+    INTEGRATION_PROVIDER_KEY: vendor.PROVIDER_KEY,
+  };
+  const jest = [process.execPath, '--experimental-vm-modules', 'node_modules/jest/bin/jest.js'];
+  const report = await new Program([...jest, '-c', 'test/integration/jest.config.js', '--json'], {
+    env,
+  }).output();
+  expect(JSON.parse(report)).toMatchObject({ success: true, numPendingTests: 0 });
 });
 
 it('keeps every secret on a second start', async () => {

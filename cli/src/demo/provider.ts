@@ -11,20 +11,30 @@ export class Provider {
 
   /** Gives its URL. */
   start(host = '127.0.0.1', port = 0): Promise<string> {
-    this.app.post<{ Body: { model: string } }>('/v1/chat/completions', ({ headers, body }, reply) => {
-      this.requests += 1;
-      if (headers.authorization !== `Bearer ${this.key}`)
-        return reply.code(401).send({ error: { message: 'The key is wrong.' } });
-      const message = { role: 'assistant', content: 'Sorry about the chipped lid. We have refunded $12.' };
-      return reply.send({
-        id: `chatcmpl-${this.requests}`,
-        object: 'chat.completion',
-        created: Math.floor(Date.now() / 1000),
-        model: body.model,
-        choices: [{ index: 0, message, finish_reason: 'stop' }],
-        usage: this.usage,
-      });
-    });
+    this.app.post<{ Body: { model: string; stream?: boolean } }>(
+      '/v1/chat/completions',
+      ({ headers, body }, reply) => {
+        this.requests += 1;
+        if (headers.authorization !== `Bearer ${this.key}`)
+          return reply.code(401).send({ error: { message: 'The key is wrong.' } });
+        const message = { role: 'assistant', content: 'Sorry about the chipped lid. We have refunded $12.' };
+        const head = {
+          id: `chatcmpl-${this.requests}`,
+          created: Math.floor(Date.now() / 1000),
+          model: body.model,
+        };
+        const choice = { index: 0, finish_reason: 'stop' };
+        const { usage } = this;
+        if (!body.stream)
+          return reply.send({ ...head, object: 'chat.completion', choices: [{ ...choice, message }], usage });
+        const events = [{ choices: [{ ...choice, delta: message }] }, { choices: [], usage }].map((chunk) =>
+          JSON.stringify({ ...head, object: 'chat.completion.chunk', ...chunk }),
+        );
+        return reply
+          .type('text/event-stream')
+          .send([...events, '[DONE]'].map((data) => `data: ${data}\n\n`).join(''));
+      },
+    );
     return this.app.listen({ host, port });
   }
 

@@ -53,14 +53,20 @@ export async function runCli(
   return { code: child.exitCode, stdout, stderr };
 }
 
-/** The HTTP routes of a running gateway, for workspace `acme`. */
+/** The HTTP routes of a running gateway, for one workspace. */
 export class GatewayClient {
+  workspace = 'acme';
   url = '';
   adminUrl = '';
   adminToken = '';
 
   admin(method: string, path: string, body?: unknown): Promise<Answered> {
-    return send(`${this.adminUrl}/admin/v1/workspaces/acme${path}`, method, this.adminToken, body);
+    return send(
+      `${this.adminUrl}/admin/v1/workspaces/${this.workspace}${path}`,
+      method,
+      this.adminToken,
+      body,
+    );
   }
 
   async createKey(agent: string): Promise<{ id: string; key: string }> {
@@ -88,7 +94,7 @@ export class GatewayClient {
   webhook(
     connection: string,
     { headers, body, query }: SignedWebhook,
-    workspace = 'acme',
+    workspace = this.workspace,
   ): Promise<Answered> {
     const url = `${this.url}/v1/webhooks/${workspace}/${connection}${query ? `?${query}` : ''}`;
     return send(url, 'POST', undefined, body, headers);

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { Refusal } from '#libs/contracts';
-import { idsOf, newTraceparent, spanning, traceparentIn } from './index.js';
+import { capturedLog } from '#libs/testkit';
+import { idsOf, newTraceparent, openTracer, spanning, traceparentIn } from './index.js';
 import { collectorIn } from './open.js';
 import { billed } from './spans.js';
 
@@ -111,4 +112,14 @@ it('counts cached tokens as input', () => {
     'gen_ai.usage.cache_creation.input_tokens': 4300,
     'gen_ai.usage.output_tokens': 5,
   });
+});
+
+it('begins a trace only at edge, so a message that has no context makes no span', async () => {
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: 'http://127.0.0.1:1' };
+  const tracer = await openTracer({ name: 'policy', version: '1' }, env, capturedLog());
+  const start = (kind, parent?) => tracer.start({ name: 'any', kind, parent, attributes: {} })?.traceparent;
+  expect([start('consumer'), start('consumer', 'nonsense')]).toEqual([undefined, undefined]);
+  expect(start('consumer', GOOD)).toMatch(new RegExp(`^00-${TRACE}-(?!${SPAN}).{16}-01$`));
+  expect(traceparentIn(start('server'))).toMatch(/-01$/);
+  await tracer.close();
 });
