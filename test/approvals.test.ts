@@ -262,14 +262,14 @@ describe.each(databases)('approvals on $name', ({ create }) => {
     });
   });
 
-  it('ends open requests when Redis loses its data', async () => {
+  it('keeps pending requests when Redis loses its data, and ends approved ones', async () => {
     const [approved, pending] = [await hold(gateway, key), await hold(gateway, key)];
     await lead.approve(approved.id);
     const link = await testLink();
     await link.run(async (redis) => redis.del(await redis.keys(`*${gateway.prefix}*`)));
     await link.close();
-    await eventually(async () => expect((await shown(pending.id)).state).toBe('expired'));
-    expect((await shown(approved.id)).state).toBe('expired');
+    await eventually(async () => expect((await shown(approved.id)).state).toBe('expired'));
+    expect((await eventually(() => hold(gateway, key, pending.args))).id).toBe(pending.id);
     const fresh = await eventually(() => hold(gateway, key, approved.args));
     await lead.approve(fresh.id);
     expect((await fresh.again()).receipt.outcome).toBe('succeeded');

@@ -7,11 +7,13 @@ import {
   type Home,
   isCaseChange,
   type KeyCache,
+  type Logger,
   NotReady,
   type OutcomeOf,
   type Ring,
 } from '#libs/contracts';
-import type { Mirror, RedisBudgets, RedisGrants } from '#libs/store';
+import type { Filling, Mirror, RedisBudgets, RedisGrants } from '#libs/store';
+import { restoreHoldings } from './restore.js';
 import { keyRecordOf, type Tables } from './tables.js';
 
 const OUTBOX_PAGE_SIZE = 100;
@@ -26,31 +28,58 @@ export interface RelayDeps {
   cases: { carry(home: Home, change: CaseChange): Promise<void>; refill(home: Home): Promise<void> };
   ringOf: (partition: number) => Ring;
   partitions: number[];
+  log?: Logger;
 }
 
 /** Keeps Redis in step with SQL: it refills an empty partition, and passes on the outbox. */
 export class Relay {
-  private readonly runs = new Batcher<void>(() => this.run(), Infinity);
+  private readonly runs = new Batcher<void>(() => this.passOnOutbox(), Infinity);
+  private readonly filling = new Set<number>();
 
   constructor(private readonly deps: RelayDeps) {}
 
-  /** Resolves once everything committed before this call is in Redis. */
-  catchUp(): Promise<void> {
-    return this.runs.add();
+  /**
+   * Resolves once everything committed before this call is in Redis. The call that finds a partition empty
+   * waits for it to be filled. Later ones do not, so that a long restore keeps no revocation waiting.
+   */
+  async catchUp(): Promise<void> {
+    const { tables, mirror, partitions } = this.deps;
+    const installation = await tables.installation();
+    const owners = await Promise.all(partitions.map((partition) => mirror.filledBy(partition)));
+    if (owners.some((owner) => owner !== undefined && owner !== installation))
+      throw new NotReady(
+        'this Redis prefix belongs to another database; set COUNTERFOIL_REDIS_PREFIX or DATABASE_URL',
+      );
+    // Redis first, so that a change made meanwhile cannot be taken for one that SQL has lost.
+    const carried = await Promise.all(partitions.map((partition) => mirror.lastCarried(partition)));
+    if (Math.max(...carried) > (await tables.outbox.lastSequence())) {
+      throw new NotReady(
+        'Redis holds changes that the database lacks, as after a restore from backup; give every service an empty Redis, or a new COUNTERFOIL_REDIS_PREFIX',
+      );
+    }
+    const empty = partitions.filter(
+      (partition, at) => owners[at] === undefined && !this.filling.has(partition),
+    );
+    await Promise.all([this.runs.add(), ...empty.map((partition) => this.fill(partition, installation))]);
   }
 
-  private async run(): Promise<void> {
-    const { tables, mirror, partitions, ringOf } = this.deps;
-    const installation = await tables.installation();
-    for (const partition of partitions) {
-      const filledBy = await mirror.filledBy(partition);
-      if (filledBy === undefined) await mirror.fill(partition, installation, () => this.refill(partition));
-      else if (filledBy !== installation) {
-        throw new NotReady(
-          'this Redis prefix belongs to another database; set COUNTERFOIL_REDIS_PREFIX or DATABASE_URL',
+  private async fill(partition: number, installation: string): Promise<void> {
+    const { mirror, log } = this.deps;
+    const began = performance.now();
+    this.filling.add(partition);
+    try {
+      if (await mirror.fill(partition, installation, (filling) => this.refill(partition, filling)))
+        log?.info(
+          { partition, ms: Math.round(performance.now() - began) },
+          'filled an empty partition from SQL',
         );
-      }
+    } finally {
+      this.filling.delete(partition);
     }
+  }
+
+  private async passOnOutbox(): Promise<void> {
+    const { tables, mirror, ringOf } = this.deps;
     for (let items; (items = await tables.outbox.oldest(OUTBOX_PAGE_SIZE)).length > 0;) {
       // Cases come in numbers and in no order that matters, so they go together.
       await Promise.all(
@@ -67,29 +96,26 @@ export class Relay {
         // Only once it is on its way to the ledger, so that no call runs on a decision that is not.
         if (message.kind === 'approval') await this.mirrorDecision(home, message);
       }
+      await Promise.all(items.map(({ partition, sequence }) => mirror.noteCarried(partition, sequence)));
       // Or a failover could undo a revocation for good.
       await mirror.awaitReplicas(items.map(({ partition }) => partition));
       await tables.outbox.remove(items);
     }
   }
 
-  private async refill(partition: number): Promise<void> {
-    const { tables, keyCache, budgets } = this.deps;
+  private async refill(partition: number, filling: Filling): Promise<void> {
+    const { tables, keyCache } = this.deps;
     for (const home of await tables.workspaces.all()) {
       if (home.partition !== partition) continue;
       await Promise.all(
         (await tables.keys.all(home.workspace)).map((key) => keyCache.put(key.hash, keyRecordOf(key))),
       );
-      await Promise.all(
-        (await tables.spend.latest(home.workspace)).map((total) => budgets.restore(home, total)),
-      );
-      // Redis alone knew for certain which approvals were spent, so none is brought back.
-      await tables.approvals.expireOpen(home.workspace);
       await this.mirrorSecrets(home);
       await this.mirrorGrants(home);
       await this.mirrorDisconnections(home);
       await this.mirrorSnapshot(home, home.snapshotVersion);
       await this.deps.cases.refill(home);
+      await restoreHoldings(this.deps, filling, home);
     }
   }
 

@@ -108,9 +108,13 @@ async function permit(
   const priceMicroUsd = toolOf(snapshot, allowance.tool.id)?.priceMicroUsd;
   const agent = actingAgentOf(snapshot, call);
   const budgets = agent ? budgetsOf(snapshot, agent) : {};
+  const claim = claimOf(bid, allowance);
   const decision = {
     ...allowance,
-    ...(charges.length > 0 && { reserved: charges.map(({ counter, amount }) => ({ counter, amount })) }),
+    ...(claim && { fingerprint: claim.fingerprint }),
+    ...(charges.length > 0 && {
+      reserved: charges.map(({ counter, amount, until }) => ({ counter, amount, until })),
+    }),
     ...(priceMicroUsd && { priceMicroUsd }),
   };
   // A destructive call goes by way of receipts, so that it leaves a trace even if Redis is lost.
@@ -118,7 +122,7 @@ async function permit(
     ? { ...bid.judged, kind: 'intent' as const, decision }
     : { ...bid.judged, kind: 'tool_permit' as const, decision };
   const admitted = await ring.admit(call, next, {
-    claim: claimOf(bid, decision),
+    claim,
     approvals,
     charges,
     budgets,
@@ -146,6 +150,7 @@ async function hold(
     decision,
     ending,
     approvalRequest: asking?.request,
+    approvalFingerprint: asking?.fingerprint,
   };
   return withinQuota(bid, await bid.ring.hold(bid.call, outcome, claimOf(bid, decision), asking));
 }

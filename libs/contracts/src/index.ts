@@ -21,6 +21,7 @@ export * from './errors.js';
 export * from './federation.js';
 export * from './grants.js';
 export * from './headers.js';
+export * from './holdings.js';
 export * from './ids.js';
 export * from './inbound.js';
 export * from './jobs.js';

@@ -72,6 +72,8 @@ export const SettlementMessage = z.looseObject({
   month: z.string(),
   /** By each of its accounts, this charge included. Absent once that month is over. */
   spent: z.array(z.int()).optional(),
+  /** Redis had lost the reservation, so no budget there has been charged yet. */
+  lost: z.boolean().optional(),
   ...bill,
 });
 export type SettlementMessage = z.infer<typeof SettlementMessage>;

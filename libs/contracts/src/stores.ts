@@ -72,8 +72,11 @@ export interface Ring {
   end(outcome: OutcomeOf<'outcome' | 'replay'>, only: EndCondition): Promise<Ended>;
   /** Sends receipts something that moves no call. */
   report(message: Exclude<OutcomeMessage, { kind: 'intent' | 'outcome' | 'replay' }>): Promise<void>;
-  /** Answers the caller, settles the claim and the totals, and wakes any twins. Only for a committed receipt. */
-  complete(outcome: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<void>;
+  /**
+   * Answers the caller, settles the claim and the totals, and wakes any twins. Only for a committed receipt.
+   * It does nothing for a call that Redis does not know.
+   */
+  complete(outcome: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<'done' | 'unknown_call'>;
   /** To `asker`, which is a `claimantOf`, another's call is `done`, like one that never was. */
   stateOf(call: { workspace: string; receiptId: Id<'rcpt'> }, asker?: string): Promise<CallState>;
   /** With a `caseId` the key is a worker's token, and one that has expired counts too. */

@@ -64,7 +64,11 @@ const decision = {
   /** Those that the call spent, or the one that it waits for or was rejected by. */
   approvals: z.array(ApprovalLink).optional(),
   /** What was added to running totals, to be given back if the call has no effect. */
-  reserved: z.array(z.looseObject({ counter: z.string(), amount: z.int() })).optional(),
+  reserved: z
+    .array(z.looseObject({ counter: z.string(), amount: z.int(), until: z.int().optional() }))
+    .optional(),
+  /** What the call's claim binds, where it took one. */
+  fingerprint: z.string().optional(),
   /** What the budgets hold for the call, to be charged if it is sent. */
   priceMicroUsd: z.int().optional(),
   /** Stands in for an idempotency key. */
@@ -131,6 +135,7 @@ export const OutcomeMessage = z.discriminatedUnion('kind', [
     ending: Ending,
     /** On the one held call that made the request. */
     approvalRequest: ApprovalRequest.optional(),
+    approvalFingerprint: z.string().optional(),
   }),
   z.looseObject({ ...call, kind: z.literal('late_answer'), decision: Decision.optional(), ending: Ending }),
   z.looseObject({

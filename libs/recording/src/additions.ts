@@ -8,6 +8,7 @@ import {
   type Ending,
   type EndingFacts,
   entryIdOf,
+  holdingsOf,
   type OutcomeMessage,
   type OutcomeOf,
   reachedSending,
@@ -34,6 +35,7 @@ export function additionOf(
         entry: { ...headOf(message, 'intent'), ...callFactsOf(message, message.decision, digest) },
         sealedArguments: sealed,
         alongside: approvalWriteOf(message),
+        holdings: holdingsOf(message, Date.now()),
       };
     }
     case 'outcome': {
@@ -48,6 +50,7 @@ export function additionOf(
         },
         sealedArguments: sealed,
         alongside: approvalWriteOf(message),
+        holdings: holdingsOf(message, Date.now()),
         sealedResult: resultToKeep(message, strongbox),
         vendorObjectId: message.decision?.tool?.readOnly ? undefined : objectIdIn(message.ending),
       };

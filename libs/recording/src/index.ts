@@ -1,6 +1,7 @@
 export { additionOf } from './additions.js';
 export { answerQuery } from './queries.js';
 export type { RecordingDeps } from './deps.js';
+export { chargeLost } from './lost.js';
 export { recordOutcome } from './record.js';
 export { SnapshotArchive } from './snapshot-archive.js';
 export { closeOrphans, sweepEvents, sweepWatches } from './watch/sweep.js';

@@ -44,7 +44,7 @@ export function approvalWriteOf(message: OutcomeOf<'intent' | 'outcome'>): Write
   if (!decision?.approvals?.length) return undefined;
   if (message.kind === 'outcome' && message.ending.outcome === 'held') {
     const request = message.approvalRequest;
-    return request && requesting(workspace, request, decision.snapshotVersion, message.receivedAt);
+    return request && requesting(message, request, decision.snapshotVersion);
   }
   const ids = decision.approvals.map(({ id }) => id);
   return (db) =>
@@ -57,7 +57,8 @@ export function approvalWriteOf(message: OutcomeOf<'intent' | 'outcome'>): Write
       .execute();
 }
 
-function requesting(workspace: string, request: ApprovalRequest, snapshotVersion: number, at: number): Write {
+function requesting(held: OutcomeOf<'outcome'>, request: ApprovalRequest, snapshotVersion: number): Write {
+  const { workspace, receivedAt, approvalFingerprint: fingerprint } = held;
   const { id, agent, expiresAt } = request;
   return async (db) => {
     await db
@@ -70,7 +71,7 @@ function requesting(workspace: string, request: ApprovalRequest, snapshotVersion
         request: JSON.stringify(request),
         decisions: '[]',
         snapshot_version: snapshotVersion,
-        requested_at: at,
+        requested_at: receivedAt,
         expires_at: expiresAt,
       })
       .execute();
@@ -78,6 +79,11 @@ function requesting(workspace: string, request: ApprovalRequest, snapshotVersion
       .insertInto('approvers')
       .values(approversOf(request).map((name) => ({ workspace, approval_id: id, name })))
       .execute();
+    if (fingerprint)
+      await db
+        .insertInto('holds')
+        .values({ workspace, approval_id: id, fingerprint, expires_at: expiresAt })
+        .execute();
   };
 }
 
@@ -152,8 +158,11 @@ export class ApprovalTable {
     });
   }
 
-  /** Ends every request that could still be approved or spent. */
-  async expireOpen(workspace: string): Promise<void> {
+  /**
+   * Ends the requests that cannot go back to an empty Redis: an approved one, since Redis alone knew for certain
+   * whether it was spent, and a pending one from a release that kept no fingerprint.
+   */
+  async expireUnrestorable(workspace: string): Promise<void> {
     const now = Date.now();
     await this.database.run((db) =>
       db
@@ -162,6 +171,19 @@ export class ApprovalTable {
         .where('workspace', '=', workspace)
         .where('state', 'in', OPEN)
         .where('expires_at', '>', now)
+        .where((row) =>
+          row('state', '=', 'approved').or(
+            row.not(
+              row.exists(
+                row
+                  .selectFrom('holds')
+                  .select('fingerprint')
+                  .where('workspace', '=', workspace)
+                  .whereRef('approval_id', '=', 'approvals.id'),
+              ),
+            ),
+          ),
+        )
         .execute(),
     );
   }

@@ -2,6 +2,7 @@ export { TiersChanged } from './connection-tiers.js';
 export { Database } from './database.js';
 export { DisconnectionTable } from './disconnections.js';
 export { GrantTable } from './grants.js';
+export { HoldingTable } from './holdings.js';
 export { type KeyRow, KeyTable } from './keys.js';
 export { type Addition, type KeyRotation, LedgerWriter, type ReceiptChange } from './ledger-writer.js';
 export { LedgerProofs, type Proven } from './ledger-proofs.js';

@@ -1,7 +1,8 @@
-import type { CallEntry, Entry, Positioned, Receipt, RotationEntry } from '#libs/contracts';
+import type { CallEntry, Entry, Holdings, Positioned, Receipt, RotationEntry } from '#libs/contracts';
 import { endingEntryOf, foldReceipt } from '#libs/evidence';
 import { readLeaf } from '#libs/ledger';
 import type { Database } from './database.js';
+import { keepHoldings } from './holdings.js';
 import { dueToExpire, erase } from './ledger-erasure.js';
 import { entriesAbout, entriesOn, type LedgerHead } from './ledger-reader.js';
 import { indexVendorIds } from './ledger-search.js';
@@ -17,6 +18,8 @@ export interface Addition {
   /** Kept from the first entry about a call. */
   sealedArguments?: Buffer;
   sealedResult?: { sealed: Buffer; expiresAt: number };
+  /** On an intent or an outcome. */
+  holdings?: Holdings;
   /** The id of what the call made or changed. It can be searched for, but is no part of the entry. */
   vendorObjectId?: string;
   /** Writes to other tables, made in the same transaction and only if the entry is new. */
@@ -83,6 +86,7 @@ export class LedgerWriter {
       for (const receipt of [...history.values()].map(foldReceipt))
         if (receipt) receipts.set(receipt.id, receipt);
       await keepBeside(db, workspace, fresh, history, receipts);
+      await keepHoldings(db, workspace, fresh, history);
       await indexVendorIds(db, fresh, receipts);
       // Erased again with each later entry, so that an answer still on its way is not kept either.
       const erased = receiptIds.filter((id) =>

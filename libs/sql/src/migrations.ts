@@ -5,6 +5,7 @@ import { addCaseUsage } from './case-usage-tables.js';
 import { createCaseTables } from './case-tables.js';
 import { createConnectionTables } from './connection-tables.js';
 import { createGrantTable } from './grant-schema.js';
+import { createHoldingTables } from './holding-tables.js';
 import type { Migration } from './migrator.js';
 import { createSessionTable } from './session-tables.js';
 import { createSpendTables } from './spend-tables.js';
@@ -28,6 +29,7 @@ export const MIGRATIONS: Migration[] = [
   createConnectionTables,
   createSessionTable,
   addWatchTrace,
+  createHoldingTables,
 ];
 
 async function createTables(db: Sql, dialect: Dialect): Promise<void> {

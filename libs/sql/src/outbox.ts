@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { type Change, newId, OutcomeMessage, type OutcomeOf } from '#libs/contracts';
 import type { Database } from './database.js';
 import type { Sql } from './tables.js';
@@ -22,6 +23,11 @@ export async function post(db: Sql, message: Posted): Promise<void> {
     .execute();
 }
 
+const LAST_SEQUENCE = {
+  sqlite: sql<{ last: number }>`select seq as last from sqlite_sequence where name = 'outbox'`,
+  postgres: sql<{ last: number }>`select last_value as last from outbox_sequence_seq`,
+};
+
 export class Outbox {
   constructor(private readonly database: Database) {}
 
@@ -39,6 +45,12 @@ export class Outbox {
       ...row,
       message: OutcomeMessage.parse(JSON.parse(row.message)) as Posted,
     }));
+  }
+
+  /** No item has ever had a higher sequence. It goes back only if the whole database does. */
+  async lastSequence(): Promise<number> {
+    const { rows } = await this.database.run((db) => LAST_SEQUENCE[this.database.dialect].execute(db));
+    return rows[0]?.last ?? 0;
   }
 
   async remove(items: OutboxItem[]): Promise<void> {

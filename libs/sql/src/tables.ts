@@ -5,11 +5,19 @@ import type { CaseTables } from './case-tables.js';
 import type { ConnectionTables } from './connection-tables.js';
 import type { GrantTables } from './grant-tables.js';
 import type { SessionTables } from './session-tables.js';
+import type { HoldingTables } from './holding-tables.js';
 import type { WatchTables } from './watch-tables.js';
 
 // Times are milliseconds since the epoch.
 export interface Tables
-  extends ApprovalTables, CaseTables, ConnectionTables, GrantTables, SessionTables, WatchTables {
+  extends
+    ApprovalTables,
+    CaseTables,
+    ConnectionTables,
+    GrantTables,
+    HoldingTables,
+    SessionTables,
+    WatchTables {
   installation: { singleton: number; id: string };
   workspaces: { name: string; partition: number; env: Env; snapshot_version: number };
   snapshots: { workspace: string; version: number; digest: string; body: string; created_at: number };

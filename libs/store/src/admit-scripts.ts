@@ -3,9 +3,9 @@ import { BUDGET_LUA } from './budget-lua.js';
 import { NOW } from './lua.js';
 
 // An approval outlives its expiry, so that whoever waits on it can be told what became of it.
-const EXPIRED_KEPT_MS = 60 * 60_000;
+export const EXPIRED_KEPT_MS = 60 * 60_000;
 // Longer than a call can stay in flight, so that what is given back finds its total.
-const TOTAL_KEPT_MS = 60 * 60_000;
+export const TOTAL_KEPT_MS = 60 * 60_000;
 
 // A call that has already run is replayed before anything is asked of it, so it needs no second approval.
 const OPENING = `

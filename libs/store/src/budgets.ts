@@ -88,7 +88,10 @@ export function overBudgetOf([, scope, spent, reserved]: unknown[]): OverBudget 
 }
 
 /** As `closeBudget` takes it in Lua. Empty for a call that has no price, or was not sent. */
-export function toolSettlementOf(call: OutcomeOf<'outcome' | 'replay'>, outcome: Outcome): string {
+export function toolSettlementOf(
+  call: OutcomeOf<'outcome' | 'late_answer' | 'replay'>,
+  outcome: Outcome,
+): string {
   const { receiptId: id, workspace, decision } = call;
   if (!decision?.priceMicroUsd || !reachedSending(outcome)) return '';
   const use = { kind: 'tool', name: decision.tool?.id, at: decision.decidedAt, outcome, durationMs: 0 };

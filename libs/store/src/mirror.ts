@@ -1,10 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { type Home, NotReady } from '#libs/contracts';
 import { type RedisLink, Script } from '#libs/redis';
+import { Filling } from './filling.js';
 import { names } from './names.js';
 
-const LAYOUT_FORMAT = 1;
-const FILL_MS_MAX = 10 * 60_000;
 // Longer than any permit that pins the snapshot can live.
 const REPLACED_SNAPSHOT_KEPT_MS = 60 * 60_000;
 
@@ -36,9 +34,11 @@ const PUT_TURN = new Script(
   `if tonumber(redis.call('HGET', KEYS[1], ARGV[1]) or 0) < tonumber(ARGV[2]) then redis.call('HSET', KEYS[1], ARGV[1], ARGV[2]) end`,
 );
 
-const MARK_FILLED = new Script(
-  'admits',
-  `if redis.call('DEL', KEYS[1]) == 1 then redis.call('HSET', KEYS[2], 'format', ARGV[1], 'installation', ARGV[2]) end`,
+const NOTE_CARRIED = new Script(
+  'finishes',
+  `
+if redis.call('EXISTS', KEYS[1]) == 0 then return end
+if tonumber(redis.call('HGET', KEYS[1], 'carried') or 0) < tonumber(ARGV[1]) then redis.call('HSET', KEYS[1], 'carried', ARGV[1]) end`,
 );
 
 /** Control's writes to the copy of SQL that the call path reads. Each may be repeated. */
@@ -77,6 +77,17 @@ export class Mirror {
     if (answers.includes(false)) throw new NotReady('the replicas of Redis do not answer');
   }
 
+  async noteCarried(partition: number, sequence: number): Promise<void> {
+    await this.link.eval(NOTE_CARRIED, [names.filled(this.link.keys, partition)], [sequence]);
+  }
+
+  /** The highest sequence of the outbox that has reached the partition since it was filled. */
+  async lastCarried(partition: number): Promise<number> {
+    return Number(
+      await this.link.run((redis) => redis.hget(names.filled(this.link.keys, partition), 'carried')),
+    );
+  }
+
   /** The installation that filled the partition, if any has. */
   async filledBy(partition: number): Promise<string | undefined> {
     const installation = await this.link.run((redis) =>
@@ -85,15 +96,8 @@ export class Mirror {
     return installation ?? undefined;
   }
 
-  /** Runs `fill`, then opens the partition to calls, unless Redis lost its data again meanwhile. */
-  async fill(partition: number, installation: string, fill: () => Promise<void>): Promise<void> {
-    const witness = this.link.keys.partition(partition, `filling:${randomUUID()}`);
-    await this.link.run((redis) => redis.set(witness, '', 'PX', FILL_MS_MAX));
-    await fill();
-    await this.link.eval(
-      MARK_FILLED,
-      [witness, names.filled(this.link.keys, partition)],
-      [LAYOUT_FORMAT, installation],
-    );
+  /** Runs `fill`, then opens the partition to calls. False if another replica did so first, or Redis lost its data again. */
+  fill(partition: number, installation: string, fill: (filling: Filling) => Promise<void>): Promise<boolean> {
+    return Filling.run(this.link, partition, installation, fill);
   }
 }

@@ -3,7 +3,7 @@ import type { Keyspace } from '#libs/redis';
 
 /** The keys that more than one part of the store touches. */
 export const names = {
-  /** Present once control has filled the partition. Holds the layout's format and the installation. */
+  /** Present once control has filled the partition. Holds the layout's format, the installation, the time and `lastCarried`. */
   filled: (keys: Keyspace, partition: number) => keys.partition(partition, 'filled'),
   /** Each workspace's current snapshot version. Changes are announced on a channel of the same name. */
   heads: (keys: Keyspace, partition: number) => keys.partition(partition, 'heads'),
@@ -17,6 +17,9 @@ export const names = {
   call: (keys: Keyspace, home: Home, receiptId: string) => keys.workspace(home, `call:${receiptId}`),
   /** Counts the disconnects and reconnects of each `revocableOf`. An odd count stops its calls. */
   disconnections: (keys: Keyspace, home: Home) => keys.workspace(home, 'disconnections'),
+  /** The workspace's claims by when they expire, for its quota. */
+  claims: (keys: Keyspace, home: Home) => keys.workspace(home, 'claims'),
+  total: (keys: Keyspace, home: Home, counter: string) => keys.workspace(home, `total:${counter}`),
   budget: (keys: Keyspace, home: Home) => keys.workspace(home, 'budget'),
   bindingBudget: (keys: Keyspace, home: Home, { caseId, binding }: Pick<Work, 'caseId' | 'binding'>) =>
     keys.workspace(home, `budget:${caseId}:${binding}`),

@@ -111,7 +111,7 @@ local lease, how, charge, tokensUsed, settlement = unpack(ARGV)
 local state, accounts, month, amount, tokens, second =
   unpack(redis.call('HMGET', reservation, 'state', 'accounts', 'month', 'amount', 'tokens', 'second'))
 if how == 'release' and state == 'started' then return end
-if how == 'settle' and state ~= 'started' then return end
+if how == 'settle' and state ~= 'started' then return state or 'gone' end
 if how == 'expire' and tonumber(redis.call('ZSCORE', leases, lease) or now + 1) > now then return end
 redis.call('DEL', reservation)
 redis.call('ZREM', leases, lease)

@@ -36,7 +36,7 @@ async function fresh() {
       ...call,
       snapshotVersion: 1,
       served: 'm',
-      decidedAt: 0,
+      decidedAt: Date.now(),
       reservedMicroUsd: amount,
       reservedTokens: tokens,
     };

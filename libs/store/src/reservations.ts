@@ -20,6 +20,7 @@ import {
 } from '#libs/contracts';
 import type { RedisLink } from '#libs/redis';
 import { budgetKeysOf, limitArgsOf, overBudgetOf } from './budgets.js';
+import { settleLost } from './lost-calls.js';
 import { names } from './names.js';
 import { AS_LEASED, ASK, CLOSE, LAPSED, REFUSE, RENEW, RESERVE, START } from './reservation-scripts.js';
 
@@ -99,8 +100,8 @@ class RedisReservations implements Reservations {
     );
   }
 
-  release(call: ReservationId & Actor): Promise<void> {
-    return this.close(call, 'release', [0, 0, '']);
+  async release(call: ReservationId & Actor): Promise<void> {
+    await this.close(call, 'release', [0, 0, '']);
   }
 
   async start(id: ReservationId, holder: Id<'att'>, leaseMs: number): ReturnType<Reservations['start']> {
@@ -127,9 +128,11 @@ class RedisReservations implements Reservations {
       await this.link.eval(RENEW, [this.leases()], [leaseMs, ...ids.slice(at, at + BATCH_SIZE).map(leaseOf)]);
   }
 
-  settle(permit: ModelPermit, bill: Bill): Promise<void> {
+  async settle(permit: ModelPermit, bill: Bill): Promise<void> {
     const tokens = bill.tokens ? totalTokensOf(bill.tokens) : 0;
-    return this.close(permit, 'settle', [bill.microUsd, tokens, settlementOf(permit, bill)]);
+    const settlement = settlementOf(permit, bill);
+    if ((await this.close(permit, 'settle', [bill.microUsd, tokens, settlement])) === 'gone')
+      await settleLost(this.link, this.home(permit), permit.decidedAt, settlement);
   }
 
   async expire(): Promise<void> {
@@ -150,13 +153,13 @@ class RedisReservations implements Reservations {
     await this.close(permit, 'expire', [microUsd, permit.reservedTokens, settlement]);
   }
 
-  private async close(
+  private close(
     call: ReservationId & Actor,
     how: 'release' | 'settle' | 'expire',
     bill: [microUsd: number, tokens: number, settlement: string],
-  ): Promise<void> {
+  ): Promise<string | null> {
     const { keys } = this.link;
-    await this.link.eval(
+    return this.link.eval(
       CLOSE,
       [
         this.reservation(call),

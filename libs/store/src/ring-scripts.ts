@@ -92,6 +92,7 @@ export const COMPLETE = new Script(
 local call, backlog, replies, calls, claim, twins, claims, budget, binding, settlements = unpack(KEYS)
 local receiptId, message, claimFate, windowMs, settlement = unpack(ARGV)
 local state, bytes, price, accounts, month = unpack(redis.call('HMGET', call, 'state', 'bytes', 'price', 'accounts', 'month'))
+if not state then return 'unknown_call' end
 if state == 'ended' then
   redis.call('DECRBY', backlog, bytes)
   redis.call('HSET', call, 'state', 'done')
@@ -116,5 +117,6 @@ if state == 'ended' then
     redis.call('DEL', twins)
   end
 end
-reply(replies, receiptId, message)`,
+reply(replies, receiptId, message)
+return 'done'`,
 );

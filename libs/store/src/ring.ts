@@ -7,6 +7,7 @@ import {
   type CallState,
   type Claim,
   claimantOf,
+  claimNameOf,
   claimWindowMs,
   type Connection,
   type Decision,
@@ -16,7 +17,7 @@ import {
   type Fenced,
   type Home,
   type Id,
-  mayHaveWritten,
+  keptAfter,
   messageOf,
   type NewRequest,
   NotReady,
@@ -24,7 +25,6 @@ import {
   payerOf,
   type PermitMessage,
   type ProgressMessage,
-  reachedSending,
   type ReplyMessage,
   revocableOf,
   type Ring,
@@ -194,17 +194,14 @@ class RedisRing implements Ring {
     await this.link.eval(REPORT, [this.stream('outcomes')], [JSON.stringify(message)]);
   }
 
-  async complete(call: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): Promise<void> {
+  complete(call: OutcomeOf<'outcome' | 'replay'>, reply: ReplyMessage): ReturnType<Ring['complete']> {
     const { decision } = call;
     // Not the receipt's: an early event may have made that `failed`, and a later one can undo it.
-    const { outcome } = call.kind === 'outcome' ? call.ending : reply.receipt;
-    const isPartlyDone = call.kind === 'outcome' && mayHaveWritten(call.ending.steps);
-    const hadNoEffect = (outcome === 'failed' && !isPartlyDone) || !reachedSending(outcome);
-    // A key replays even a vendor's refusal. `dedupe` lets the agent put the call right.
-    const keepsClaim = decision?.dedupe ? !hadNoEffect : reachedSending(outcome);
+    const ending = call.kind === 'outcome' ? call.ending : { outcome: reply.receipt.outcome };
+    const { keepsClaim, keepsTotals } = keptAfter(ending, decision);
     const claimFate = keepsClaim ? 'keep' : 'release';
-    const givenBack = (hadNoEffect && decision?.reserved) || [];
-    await this.link.eval(
+    const givenBack = (!keepsTotals && decision?.reserved) || [];
+    return this.link.eval(
       COMPLETE,
       [
         this.state(call),
@@ -221,7 +218,7 @@ class RedisRing implements Ring {
         JSON.stringify(reply),
         call.idempotencyDigest || decision?.dedupe ? claimFate : '',
         claimWindowMs(decision),
-        toolSettlementOf(call, outcome),
+        toolSettlementOf(call, ending.outcome),
         ...givenBack.map(({ amount }) => amount),
       ],
     );
@@ -308,16 +305,12 @@ class RedisRing implements Ring {
   }
 
   private total(call: Call, counter: string): string {
-    return this.own(call, `total:${counter}`);
+    return names.total(this.link.keys, this.home(call), counter);
   }
 
-  // A key is one agent's own. `dedupe` covers the workspace, or two agents could each refund one order.
   private claimKeys(call: Call, decision: Decision | undefined): string[] {
-    const name = decision?.dedupe
-      ? `dedupe:${decision.dedupe.digest}`
-      : `claim:${claimantOf(call)}:${call.idempotencyDigest ?? ''}`;
-    const claim = this.own(call, name);
-    return [claim, `${claim}:twins`, this.own(call, 'claims')];
+    const claim = this.own(call, claimNameOf(call, decision));
+    return [claim, `${claim}:twins`, names.claims(this.link.keys, this.home(call))];
   }
 
   private revoked(call: InWorkspace): string {

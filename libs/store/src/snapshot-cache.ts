@@ -45,6 +45,7 @@ export class SnapshotCache implements Snapshots {
   private listener?: WaitingLink;
   private polling?: Repeating;
   private confirmedAt = -Infinity;
+  private isWhole = false;
   private questions = 0;
 
   constructor(private readonly options: SnapshotCacheOptions) {
@@ -70,7 +71,7 @@ export class SnapshotCache implements Snapshots {
     await this.polling?.stop();
   }
 
-  /** Whether every partition has lately been found filled, and its snapshots loaded. */
+  /** Whether snapshots have lately been loaded: at first of every partition, and from then on of any. */
   get ready(): boolean {
     return this.isFresh(this.confirmedAt);
   }
@@ -106,8 +107,9 @@ export class SnapshotCache implements Snapshots {
   }
 
   locate(workspace: string): { home: Home; snapshot: Snapshot } | undefined {
-    if (!this.ready) throw new NotReady('its workspaces are not loaded');
-    return this.heads.get(workspace);
+    const head = this.heads.get(workspace);
+    if (!this.ready || !(head ?? this.isWhole)) throw new NotReady('its workspaces are not loaded');
+    return head;
   }
 
   /** Every workspace, as last heard. */
@@ -133,7 +135,10 @@ export class SnapshotCache implements Snapshots {
         });
       }
     }
-    this.confirmedAt = partitions.every((partition) => this.filledBy.get(partition)) ? this.now() : -Infinity;
+    const filled = partitions.filter((partition) => this.filledBy.get(partition)).length;
+    this.isWhole = filled === partitions.length;
+    // One partition that is being restored must not take the replica out of service for the others.
+    this.confirmedAt = this.isWhole || (filled > 0 && this.ready) ? this.now() : -Infinity;
   }
 
   // Once Redis has lost its data, a version number may come back with other contents.
@@ -145,7 +150,8 @@ export class SnapshotCache implements Snapshots {
     const before = this.filledBy.get(partition);
     this.filledBy.set(partition, installation);
     if (!before || before === installation) return;
-    this.heads.clear();
+    this.isWhole = false;
+    for (const { home } of this.all()) if (home.partition === partition) this.heads.delete(home.workspace);
     this.recent.clear();
   }
 

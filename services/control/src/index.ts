@@ -1,6 +1,6 @@
 import { lastValueFrom } from 'rxjs';
 import { Admin, Desk, Introspector, Logins, People, Relay, tablesOf, type VaultDeps } from '#libs/admin';
-import { repeat } from '#libs/async';
+import { repeat, within } from '#libs/async';
 import { AccessTokens, IssuerKeys } from '#libs/auth';
 import { GrantMessage, type IntrospectionJob, messageOf } from '#libs/contracts';
 import { JobQueues } from '#libs/jobs';
@@ -46,6 +46,8 @@ import { GrantsController, VaultController, type VaultRouteDeps } from './vault.
 import { WorkspacesController } from './workspaces.controller.js';
 
 const RELAY_EVERY_MS = 1000;
+// A long restore goes on while its replica answers probes.
+const FIRST_RELAY_MS_MAX = 10_000;
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
@@ -88,6 +90,7 @@ export function start(env: Environment): Promise<RunningService> {
           tables,
           keyCache,
           partitions,
+          log: context.log,
           mirror: new Mirror(link),
           approvals: new RedisApprovals(link),
           ringOf: ringsOf(link),
@@ -206,7 +209,7 @@ async function keepRelaying(relay: Relay, { log, onStop }: ServiceContext): Prom
     if (fault !== messageOf(error))
       log.error({ cause: (fault = messageOf(error)) }, 'Redis cannot be brought up to date');
   };
-  await run().catch(onError);
+  await within(FIRST_RELAY_MS_MAX, run().catch(onError));
   const relaying = repeat(RELAY_EVERY_MS, run, onError);
   onStop(() => relaying.stop());
   return () => fault === undefined;

@@ -4,13 +4,14 @@ import { GroupCommit, type RecordingDeps, SnapshotArchive, Strongbox } from '#li
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
 import {
   Database,
+  HoldingTable,
   LedgerReader,
   LedgerWriter,
   VendorEventTable,
   WatchTable,
   WorkspaceTable,
 } from '#libs/sql';
-import { ringsOf } from '#libs/store';
+import { RedisLostCalls, ringsOf } from '#libs/store';
 import { subscription } from '#libs/streams';
 import { LedgerController } from './ledger.controller.js';
 import { ledgerObserver } from './metrics.js';
@@ -35,7 +36,8 @@ export function start(env: Environment): Promise<RunningService> {
         onStop(() => database.close());
         const writer = new LedgerWriter(database, signingOf(settings), ledgerObserver(context));
         const reader = new LedgerReader(database);
-        keepUp({ reader, writer }, settings, context);
+        const holdings = new HoldingTable(database);
+        keepUp({ reader, writer, holdings }, settings, context);
         const errands = new JobQueues<Errand>(link, 'errands');
         onStop(() => errands.close());
         const deps: RecordingDeps = {
@@ -44,6 +46,8 @@ export function start(env: Environment): Promise<RunningService> {
           watches: new WatchTable(database),
           events: new VendorEventTable(database),
           ringOf: ringsOf(link),
+          lostCalls: new RedisLostCalls(link),
+          holdings,
           writer,
           reader,
           commits: new GroupCommit(writer, context.tracer),

@@ -5,6 +5,7 @@ import { alertsOf } from '#libs/budget';
 import type { SettlementMessage, Snapshots } from '#libs/contracts';
 import { totalsOf } from '#libs/metering';
 import { announce, type NewsDeps } from '#libs/notices';
+import { chargeLost, type RecordingDeps } from '#libs/recording';
 import { DEPS, type ServiceContext, watchSnapshots } from '#libs/runtime';
 import { type Database, SpendTable } from '#libs/sql';
 import { OnStream, type StreamContext, StreamController } from '#libs/streams';
@@ -25,13 +26,16 @@ export interface SettlementDeps {
 
 @StreamController()
 export class SettlementsController {
-  constructor(@Inject(DEPS) private readonly deps: SettlementDeps & Pick<NewsDeps, 'notices'>) {}
+  constructor(
+    @Inject(DEPS) private readonly deps: SettlementDeps & RecordingDeps & Pick<NewsDeps, 'notices'>,
+  ) {}
 
   @OnStream('settlements')
   async fold(@Payload() settlement: SettlementMessage, @Ctx() { partition }: StreamContext): Promise<void> {
     const { settlements, budgetSnapshots, notices, tracer } = this.deps;
     await spanning(tracer?.start(storeSpan('spend', settlement)), settlements.add(settlement));
     const home = { workspace: settlement.workspace, partition };
+    if (settlement.lost) await chargeLost(this.deps, home, settlement);
     for (const alert of alertsOf(await budgetSnapshots.current(home), settlement))
       await announce(notices, home, alert);
   }

@@ -41,9 +41,9 @@ export function signingOf(settings: Settings): { signers: Signer[]; restoreLabel
   };
 }
 
-/** Starts the jobs that run beside the ledger: the sweep of results, retention, and pushes to the witness. */
+/** Starts the jobs that run beside the ledger: the sweeps, retention, and pushes to the witness. */
 export function keepUp(
-  { reader, writer }: Pick<RecordingDeps, 'reader' | 'writer'>,
+  { reader, writer, holdings }: Pick<RecordingDeps, 'reader' | 'writer' | 'holdings'>,
   settings: Settings,
   { log, metrics, onStop }: Pick<ServiceContext, 'log' | 'metrics' | 'onStop'>,
 ): void {
@@ -59,6 +59,7 @@ export function keepUp(
     });
   };
   schedule('sweeping old results', SWEEP_EVERY_MS, () => writer.sweepResults(Date.now()));
+  schedule('sweeping old claims, totals and holds', SWEEP_EVERY_MS, () => holdings.sweep(Date.now()));
 
   const keptDays = settings.COUNTERFOIL_RETENTION_DAYS;
   if (keptDays > 0) {
