@@ -265,13 +265,41 @@ tests:
     interval: 1m
     input_series:
       - series: counterfoil_verifications_total{verification="verified"}
-        values: 0+9x30
+        values: 0+9x40
       - series: counterfoil_verifications_total{verification="contradicted"}
-        values: 4x10 0x9 1x9
+        values: 4x20 0x9 1x9
     alert_rule_test:
-      - { alertname: CounterfoilReceiptsContradicted, eval_time: 15m, exp_alerts: [] }
+      - { alertname: CounterfoilReceiptsContradicted, eval_time: 25m, exp_alerts: [] }
       - alertname: CounterfoilReceiptsContradicted
-        eval_time: 22m
+        eval_time: 32m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Evidence from a vendor contradicts a call.
+              runbook: docs/runbook.md#counterfoilreceiptscontradicted
+  - name: OutcomesUnknown fires for what a new replica counted before its first scrape, and then ends
+    interval: 1m
+    input_series:
+      - series: counterfoil_receipts_total{outcome="unknown"}
+        values: _x5 1x30
+    alert_rule_test:
+      - { alertname: CounterfoilOutcomesUnknown, eval_time: 25m, exp_alerts: [] }
+      - alertname: CounterfoilOutcomesUnknown
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: A call may or may not have taken effect.
+              runbook: docs/runbook.md#counterfoiloutcomesunknown
+  - name: ReceiptsContradicted fires for what a new replica counted before its first scrape, and then ends
+    interval: 1m
+    input_series:
+      - series: counterfoil_verifications_total{verification="contradicted"}
+        values: _x5 1x30
+    alert_rule_test:
+      - { alertname: CounterfoilReceiptsContradicted, eval_time: 25m, exp_alerts: [] }
+      - alertname: CounterfoilReceiptsContradicted
+        eval_time: 7m
         exp_alerts:
           - exp_labels: { severity: warning }
             exp_annotations:

@@ -6,12 +6,14 @@ import { send } from './support/effects.js';
 import { MeasuredGateway, SERVICES } from './support/metrics.js';
 import { ask, GPT_COST } from './support/models.js';
 
+const BACKLOG_BYTES_MAX = 100_000;
+
 const measured = new MeasuredGateway();
 let redis, link, gateway, key;
 
 beforeAll(async () => {
   redis = await LocalRedis.start();
-  await measured.start({ REDIS_URL: redis.url });
+  await measured.start({ REDIS_URL: redis.url, COUNTERFOIL_BACKLOG_BYTES_MAX: String(BACKLOG_BYTES_MAX) });
   ({ gateway, key } = measured);
   link = await testLink({ url: redis.url, prefix: gateway.prefix });
 }, 120_000);
@@ -131,7 +133,7 @@ it('counts a receipt once when its message comes twice, and a contradiction once
   );
 });
 
-it('shows a call that is in hand, and a dead letter', async () => {
+it('shows a call that is in hand', async () => {
   const PERMITS = '{partition="0",stream="permits"}';
   let release;
   const released = new Promise((resolve) => (release = resolve));
@@ -145,16 +147,48 @@ it('shows a call that is in hand, and a dead letter', async () => {
   release(false);
   await calling;
   await shows({ [`counterfoil_backlog_pending_age_seconds${PERMITS}`]: 0 });
+});
 
+it('shows a dead letter, and a message that a group has not taken', async () => {
+  const [stream, VAULT] = [link.keys.stream(0, 'vault'), '{partition="0",stream="vault"}'];
+  await link.run((client) => client.xgroup('CREATE', stream, 'idle', '$'));
   await expectRise(
     {
       'counterfoil_dead_letters{partition="0"}': 1,
-      'counterfoil_message_seconds_count{stream="usage",result="failed"}': 5,
-      'counterfoil_message_seconds_count{stream="usage",result="dead"}': 1,
+      'counterfoil_message_seconds_count{stream="vault",result="failed"}': 5,
+      'counterfoil_message_seconds_count{stream="vault",result="dead"}': 1,
+      [`counterfoil_backlog_lag${VAULT}`]: 1,
     },
-    () => link.run((client) => client.xadd(link.keys.stream(0, 'usage'), '*', 'm', '{cut short')),
+    () => link.run((client) => client.xadd(stream, '*', 'm', '{cut short')),
   );
+  expect((await measured.values())[`counterfoil_backlog_age_seconds${VAULT}`]).toBeGreaterThan(0);
 });
+
+it('shows an open breaker, and the call that it refuses', () =>
+  expectRise(
+    { counterfoil_breakers_open: 1, 'counterfoil_errors_total{code="breaker_open"}': 1 },
+    async () => {
+      const order = measured.desk.order({ read: (response) => send(response, 500, {}) });
+      const read = () => gateway.call(key, 'keyed.getRefund', { path: { id: order.body.order_id } });
+      await eventually(async () => expect((await read()).body.error.code).toBe('breaker_open'));
+    },
+  ));
+
+it('counts a call that is shed', () =>
+  expectRise(
+    { 'counterfoil_shed_total{why="backlog"}': 1, 'counterfoil_errors_total{code="overloaded"}': 1 },
+    async () => {
+      let release;
+      const order = measured.desk.order({ write: () => new Promise((resolve) => (release = resolve)) });
+      const filling = gateway.call(key, 'shop.plain', {
+        body: { ...order.body, note: 'x'.repeat(BACKLOG_BYTES_MAX * 0.6) },
+      });
+      await eventually(() => expect(release).toBeDefined());
+      const more = await gateway.call(key, 'x', { note: 'x'.repeat(BACKLOG_BYTES_MAX * 0.6) });
+      release(false);
+      expect([more.status, (await filling).status]).toEqual([503, 200]);
+    },
+  ));
 
 it('makes no series of what callers or vendors send', async () => {
   const sendAll = async (word) => {

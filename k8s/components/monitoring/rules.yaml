@@ -129,14 +129,21 @@ spec:
           annotations:
             summary: Over 1% of receipts take more than a second to commit.
             runbook: docs/runbook.md#counterfoilledgerslow
+        # The second half of this rule and the next is for a new replica that counted one before its first scrape.
         - alert: CounterfoilOutcomesUnknown
-          expr: sum(increase(counterfoil_receipts_total{outcome="unknown"}[15m])) > 0
+          expr: |-
+            sum(increase(counterfoil_receipts_total{outcome="unknown"}[15m])) > 0
+            or sum(counterfoil_receipts_total{outcome="unknown"}
+              unless last_over_time(counterfoil_receipts_total{outcome="unknown"}[1h] offset 15m)) > 0
           labels: { severity: warning }
           annotations:
             summary: A call may or may not have taken effect.
             runbook: docs/runbook.md#counterfoiloutcomesunknown
         - alert: CounterfoilReceiptsContradicted
-          expr: sum(increase(counterfoil_verifications_total{verification="contradicted"}[15m])) > 0
+          expr: |-
+            sum(increase(counterfoil_verifications_total{verification="contradicted"}[15m])) > 0
+            or sum(counterfoil_verifications_total{verification="contradicted"}
+              unless last_over_time(counterfoil_verifications_total{verification="contradicted"}[1h] offset 15m)) > 0
           labels: { severity: warning }
           annotations:
             summary: Evidence from a vendor contradicts a call.

@@ -35,3 +35,28 @@ it("puts off what is beyond one owner's share, at no cost in attempts, and serve
     await link.close();
   }
 });
+
+it('tells of each attempt, and of the last one apart', async () => {
+  const link = await testLink();
+  const queues = new JobQueues(link, 'notices');
+  const results = [];
+  const workers = new JobWorkers({
+    link,
+    log: capturedLog(),
+    name: 'notices',
+    partitions: [0],
+    schema: z.boolean(),
+    concurrency: 1,
+    leaseMs: 60_000,
+    handle: (works) => (works ? Promise.resolve() : Promise.reject(new Error('refused'))),
+    observe: (result) => results.push(result),
+  });
+  try {
+    for (const works of [true, false])
+      await queues.add(0, works, { id: `job-${works}`, retry: { attemptsMax: 3, firstWaitMs: 10 } });
+    await eventually(() => expect(results).toEqual(['handled', 'failed', 'failed', 'dead']));
+  } finally {
+    await Promise.all([workers.close(), queues.close()]);
+    link.close();
+  }
+});
