@@ -1,6 +1,6 @@
 import { hold, signIn } from '../support/approvals.js';
 import { card, reads, sees, sendFrom, tabTo, useBrowser } from './browser.js';
-import { inspect } from './inspect.js';
+import { inspect, portray } from './inspect.js';
 import { MARKUP, signInAs, startShop } from './shop.js';
 
 const browser = useBrowser();
@@ -76,6 +76,7 @@ it('signs in at the issuer, approves a held refund, and sees it verified', async
   await sees(page, 'The courier has confirmed the damage.');
   await reads(page.locator('.page-head .tone-verified'), ['Verified']);
   await inspect(page, 'receipt-verified');
+  await portray(page);
   expect(shop.sentFor(request.args)).toHaveLength(1);
 });
 

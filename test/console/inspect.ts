@@ -46,6 +46,12 @@ export async function faultsOf(page: Page, name?: string): Promise<string[]> {
   return faults;
 }
 
+/** The window as it stands, for the README. */
+export async function portray(page: Page): Promise<void> {
+  if (process.env.CONSOLE_SHOTS)
+    await page.screenshot({ path: join(process.env.CONSOLE_SHOTS, 'console.png') });
+}
+
 /** The window is made as tall as the page, so that what is fixed to its edges stays at them. */
 async function shoot(page: Page, path: string): Promise<void> {
   const size = page.viewportSize();

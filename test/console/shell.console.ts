@@ -28,6 +28,10 @@ it('signs in by a link once, and leaves no secret in the address or within reach
   expect(page.url()).toBe(`${gateway.adminUrl}/console/acme/receipts`);
   expect(await page.context().cookies()).toMatchObject([{ httpOnly: true, sameSite: 'Strict' }]);
 
+  await page.goto(link);
+  await page.getByRole('link', { name: 'Carry on with the session' }).click();
+  await heading(page, 'Receipts');
+
   const other = await browser.blank(gateway);
   await other.goto(link);
   await sees(other, 'This link has been used, or has expired.');
@@ -74,11 +78,11 @@ it('says when a session has ended, and carries on at the same page', async () =>
 it('asks which workspace, and never shows one under the session of another', async () => {
   const page = await browser.open(gateway, '/receipts');
   await page.getByRole('link', { name: 'Change workspace' }).click();
-  await page.getByLabel('Workspace').fill('../x');
+  await page.getByRole('textbox', { name: 'Workspace' }).fill('../x');
   await page.keyboard.press('Enter');
   await sees(page, 'A name has 1 to 64');
   await inspect(page, 'sign-in-choice');
-  await page.getByLabel('Workspace').fill(' Globex ');
+  await page.getByRole('textbox', { name: 'Workspace' }).fill(' Globex ');
   await page.keyboard.press('Enter');
   await sees(page, 'to workspace globex');
   await page.getByRole('link', { name: 'Go back to acme' }).click();

@@ -77,7 +77,14 @@ function filesOf(vendor, wiki, more = {}) {
           webhook: { scheme: 'stripe', secret: 'HOOK_SECRET' },
           tools: { createRefund: { destructive: true, effect } },
         },
-        ...(wiki && { wiki: { target: 'mcp_remote', url: wiki.url, allow_private: true } }),
+        ...(wiki && {
+          wiki: {
+            target: 'mcp_remote',
+            url: wiki.url,
+            allow_private: true,
+            tools: { search: { read_only: true } },
+          },
+        }),
       },
       agents: {
         support: { groups: ['support'], tools: ['*'], owner: 'support-lead' },
@@ -121,7 +128,7 @@ export async function startShop({ signIn = false } = {}) {
   const [vendor, issuer, wiki] = await Promise.all([
     Vendor.start(),
     signIn ? startIssuer() : undefined,
-    signIn ? undefined : startRemote({ tools: [{ name: 'search', annotations: { readOnlyHint: true } }] }),
+    signIn ? undefined : startRemote({ tools: [{ name: 'search' }] }),
   ]);
   const refunds = new Map();
   const fates = new Map();

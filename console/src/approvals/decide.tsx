@@ -7,7 +7,6 @@ const REASON_LENGTH_MAX = 1000;
 
 type Verb = 'approve' | 'reject';
 
-/** The decision comes after the arguments and the policy, at every width, so nobody decides before reading. */
 export function Decide({ request }: { request: ApprovalDetail }) {
   const session = useSession();
   const decision = useSend();
@@ -35,7 +34,7 @@ export function Decide({ request }: { request: ApprovalDetail }) {
       )}
       <Field
         label="Reason"
-        hint="The agent can read it, and it stays in the ledger for good."
+        hint="The agent can read it, and the ledger keeps it."
         error={lacksReason ? 'Say why, so that the agent knows what to do instead.' : undefined}
       >
         <textarea

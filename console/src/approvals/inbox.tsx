@@ -46,7 +46,7 @@ function Call({ request }: { request: ApprovalView }) {
   return (
     <>
       <Text>{request.tool}</Text>
-      <span className="gist mono" aria-busy={isLoading}>
+      <span className="gist" aria-busy={isLoading}>
         <Text>{gist}</Text>
       </span>
     </>

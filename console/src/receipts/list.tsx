@@ -23,13 +23,13 @@ import { TrustMark, Verdict } from './verdict.js';
 
 const COLUMNS: Column<Receipt>[] = [
   { header: 'Call', cell: ({ tool }) => <Text>{tool}</Text> },
-  { header: 'Result', cell: (receipt) => <Verdict receipt={receipt} />, narrow: 'aside' },
+  { header: 'Result', cell: (receipt) => <Verdict receipt={receipt} />, narrow: 'meta' },
   { header: 'Agent', cell: ({ agent, signedIn }) => <Text>{signedIn?.name ?? agent}</Text>, narrow: 'meta' },
   { header: 'Trust', cell: ({ trust }) => <TrustMark trust={trust} />, narrow: 'hidden' },
   {
     header: 'Received',
     cell: ({ receivedAt }) => <Time at={receivedAt} as="exact" />,
-    narrow: 'meta',
+    narrow: 'aside',
     end: true,
   },
 ];
@@ -71,7 +71,7 @@ export function ReceiptList() {
     <Page
       title="Receipts"
       badge={isLive && !listed.error && <span className="live">Live</span>}
-      lead="What is known of each tool call, and on whose word."
+      lead="What came of each call, and on whose word."
       actions={actions}
     >
       <Refused error={csv.error} />

@@ -3,7 +3,7 @@ import { Link } from 'react-router';
 import type { ApprovalView, Evidence, Receipt, Step } from '#libs/contracts';
 import { momentOfDecision } from '../approvals/parts.js';
 import { countOf, labelOf, listOf, type Moment, Text, Time } from '../ui/index.js';
-import { isInFlight } from './standing.js';
+import { isInFlight, wentUnanswered } from './standing.js';
 import { TrustMark } from './verdict.js';
 
 type PageLink = (path: string[]) => string;
@@ -65,7 +65,7 @@ function decisionOf(receipt: Receipt, link: PageLink): Moment {
   const at = decidedAt ?? receivedAt;
   const by = policies.length > 0 && (
     <>
-      By <Codes of={policies} />.{' '}
+      Decided by <Codes of={policies} />.{' '}
     </>
   );
   if (outcome === 'held') {
@@ -100,7 +100,8 @@ function decisionOf(receipt: Receipt, link: PageLink): Moment {
 
 function Told({ code }: { code: string | undefined }) {
   return (
-    code && (
+    code &&
+    code !== 'outcome_unknown' && (
       <>
         The cause is <Codes of={[code]} />.{' '}
       </>
@@ -146,29 +147,11 @@ function stepOf({ method, host, outcome, vendorStatus, trust, sentAt }: Step): M
 }
 
 function answerOf(receipt: Receipt): Moment {
-  const {
-    outcome,
-    tier,
-    vendorStatus,
-    endedAt: at,
-    errorCode,
-    resent,
-    schemaMismatch,
-    resolution,
-    evidence,
-  } = receipt;
+  const { outcome, tier, vendorStatus, endedAt: at, errorCode, resent, schemaMismatch } = receipt;
   const isFederated = tier === 'federated';
   const badge = <TrustMark trust={isFederated ? 'untrusted' : 'gateway_observed'} />;
   const status = vendorStatus === undefined ? '' : ` ${vendorStatus}`;
-  const agrees =
-    vendorStatus !== undefined &&
-    (outcome === 'succeeded' ? vendorStatus < 300 : vendorStatus >= 400 && vendorStatus < 500);
-  // Evidence and resolutions rewrite an unknown outcome and take away its cause. That must not pass for an answer.
-  const settledLater =
-    !agrees &&
-    !errorCode &&
-    (resolution !== undefined || evidence.some(({ source }) => source === 'lookup' || source === 'webhook'));
-  if (outcome === 'unknown' || settledLater) {
+  if (wentUnanswered(receipt)) {
     const detail = (
       <p className="soft">
         It may have taken effect. {status && `The answer was${status}. `}
@@ -244,7 +227,7 @@ function evidenceOf(evidence: Evidence, { verification }: Receipt): Moment {
             The vendor dates it <Time at={occurredAt} as="exact" />.{' '}
           </>
         )}
-        This held:
+        It matched:
       </p>
       <p className="condition mono">
         <Text lines>{condition}</Text>
@@ -273,14 +256,8 @@ function resolutionOf({ resolution }: Receipt): Moment[] {
   ];
 }
 
-function outlookOf({
-  outcome,
-  verification,
-  checkUntil,
-  unverifiedBecause,
-  evidence,
-  tier,
-}: Receipt): Moment[] {
+function outlookOf(receipt: Receipt): Moment[] {
+  const { outcome, verification, checkUntil, unverifiedBecause, evidence, tier, resolution } = receipt;
   if (verification === 'pending' && checkUntil) {
     const detail = (
       <p className="soft">
@@ -297,7 +274,7 @@ function outlookOf({
     );
     return [{ icon: 'eye', title: 'The checks showed nothing', detail }];
   }
-  if (outcome !== 'succeeded' || evidence.length > 0 || tier === 'federated') return [];
+  if (outcome !== 'succeeded' || evidence.length > 0 || tier === 'federated' || resolution) return [];
   return [
     {
       icon: 'eye',

@@ -16,6 +16,16 @@ export function isInFlight({ outcome, verification, checkUntil }: Judged): boole
   return outcome === 'unknown' && verification === 'pending' && checkUntil === undefined;
 }
 
+/** Evidence and resolutions rewrite an unknown outcome, and take away its cause. That must not pass for an answer. */
+export function wentUnanswered(receipt: Receipt): boolean {
+  const { outcome, errorCode, vendorStatus, verification, resolution, evidence } = receipt;
+  if (outcome !== 'succeeded')
+    return outcome === 'unknown' || (outcome === 'failed' && errorCode === undefined);
+  if (vendorStatus !== undefined && vendorStatus < 300) return false;
+  const isSought = evidence.some(({ source }) => source === 'lookup' || source === 'webhook');
+  return resolution !== undefined || (verification === 'verified' && isSought);
+}
+
 /** The one word for a receipt. Nothing but a verified effect gets the green tone. */
 export function standingOf(receipt: Judged): Standing {
   const { outcome, verification, statement } = receipt;

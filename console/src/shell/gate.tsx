@@ -78,11 +78,15 @@ export function Entrance() {
   if (link) return <SigningIn />;
   const isSignedIn = typeof session === 'object';
   if (isSignedIn && new URLSearchParams(search).has('switch')) return <SignIn choosing />;
-  // Opening a used link again, in the browser that used it, is no mistake worth a stop.
-  if (!error || isSignedIn) return <Gate />;
+  if (!error) return <Gate />;
   return (
     <SignIn>
       <Refused error={error} />
+      {isSignedIn && (
+        <Link className="button primary" to={pathOf([session.workspace])}>
+          Carry on with the session that you have
+        </Link>
+      )}
     </SignIn>
   );
 }

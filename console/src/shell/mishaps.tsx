@@ -3,16 +3,19 @@ import { usePageLink } from '../api/index.js';
 import { Button, Card, Empty, Page, Text } from '../ui/index.js';
 import { Porch } from './porch.js';
 
-export function NotFound() {
-  const home = (
+export function HomeLink() {
+  return (
     <Link className="button" to={usePageLink()([])}>
       Go to the first page
     </Link>
   );
+}
+
+export function NotFound() {
   return (
     <Page title="Not found">
       <Card flush>
-        <Empty icon="search" title="There is no page at this address" action={home}>
+        <Empty icon="search" title="There is no page at this address" action={<HomeLink />}>
           The link may have been cut short, or mistyped.
         </Empty>
       </Card>

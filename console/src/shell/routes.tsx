@@ -4,14 +4,14 @@ import type { Section } from '../section.js';
 import { SECTIONS } from '../sections.js';
 import { Card, Forbidden, NeedsRole, Page } from '../ui/index.js';
 import { Callback, Entrance, Gate } from './gate.js';
-import { Broken, BrokenShell, NotFound } from './mishaps.js';
+import { Broken, BrokenShell, HomeLink, NotFound } from './mishaps.js';
 
 function Guarded({ section }: { section: Section }) {
   if (useRole(...section.roles)) return <Outlet />;
   return (
     <Page title={section.label}>
       <Card flush>
-        <Forbidden>
+        <Forbidden action={<HomeLink />}>
           <NeedsRole anyOf={section.roles} to="Seeing this page" />
         </Forbidden>
       </Card>

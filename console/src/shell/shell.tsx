@@ -10,7 +10,7 @@ import { Badge, Button, Icon, labelOf, listOf, Refused, Text } from '../ui/index
 import { Brand } from './porch.js';
 
 export function Shell() {
-  const { name, signedIn, roles } = useSession();
+  const { name, signedIn, roles, via } = useSession();
   const leave = useMutation({ mutationFn: signOut });
   const main = useRef<HTMLElement>(null);
   const { pathname } = useLocation();
@@ -20,7 +20,8 @@ export function Shell() {
     if (shown.current !== pathname) main.current?.focus({ preventScroll: true });
     shown.current = pathname;
   }, [pathname]);
-  const who = signedIn?.name ?? signedIn?.subject ?? name;
+  const isNameless = via === 'link' && !roles.includes('approver');
+  const who = isNameless ? 'One-time link' : (signedIn?.name ?? signedIn?.subject ?? name);
 
   return (
     <div className="shell">

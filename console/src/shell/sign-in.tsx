@@ -41,7 +41,7 @@ export function SignIn({ workspace: named, choosing, onward, children }: SignInP
       <Loaded query={ways}>
         {({ issuer }) => (
           <>
-            {!workspace && <WorkspaceChoice />}
+            {!workspace && choosing && <WorkspaceChoice />}
             {workspace && issuer && <ByIssuer workspace={workspace} issuer={issuer} stays={stays} />}
             <div className="ways">
               <Way title="Use a one-time link" open={!issuer && !choosing}>
@@ -55,9 +55,9 @@ export function SignIn({ workspace: named, choosing, onward, children }: SignInP
           </>
         )}
       </Loaded>
-      {workspace && (
+      {!choosing && (
         <Link className="small" to="/sign-in?switch">
-          Choose another workspace
+          {workspace ? 'Choose another workspace' : 'Use single sign-on for a workspace'}
         </Link>
       )}
     </Porch>

@@ -38,9 +38,9 @@ export function Loading() {
   );
 }
 
-export function Forbidden({ children }: { children: ReactNode }) {
+export function Forbidden({ action, children }: Pick<EmptyProps, 'action' | 'children'>) {
   return (
-    <Empty icon="lock" title="You do not have access to this">
+    <Empty icon="lock" title="You do not have access to this" action={action}>
       {children}
     </Empty>
   );
