@@ -44,10 +44,15 @@ async function inflict(stage: Stage, fault: Strike): Promise<boolean> {
       await pause(lasting(0, 2.5 * LEASE_MS));
       await stage[fault.target].restart();
       return true;
-    case 'cut':
-      return (await stage.proxies[fault.target].cut(lasting(100, 1000))) > 0;
+    case 'cut': {
+      const cuts = stage.proxiesOf(fault.target).map((proxy) => proxy.cut(lasting(100, 1000)));
+      return (await Promise.all(cuts)).includes(true);
+    }
     case 'silence':
-      return stage.proxies[fault.target].silence();
+      return stage
+        .proxiesOf(fault.target)
+        .map((proxy) => proxy.silence())
+        .includes(true);
   }
 }
 

@@ -3,6 +3,8 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { Agent, setGlobalDispatcher } from 'undici';
+import { KEEP_ALIVE } from '#libs/auth';
 import { writeFiles } from '#libs/testkit';
 import { checkFaults, checkRolling } from './checker.js';
 import { type Fault, FAULTS, nameOf } from './plan.js';
@@ -14,6 +16,7 @@ interface Flags {
   seed?: number;
   calls: number;
   only?: Fault[];
+  cluster?: true;
   rolling?: true;
   withoutFence?: true;
 }
@@ -39,6 +42,7 @@ const flags = new Command('npm run chaos --')
   .addOption(
     new Option('--rolling', 'no faults, but a rolling restart that must fail no call').conflicts('only'),
   )
+  .option('--cluster', 'on a Redis Cluster of three masters')
   .option('--without-fence', 'take the fence out of dispatch, to see the checker fail')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
   .parse()
@@ -50,6 +54,8 @@ const hook = new URL('without-fence.js', import.meta.url);
 const env: Record<string, string> = flags.withoutFence ? { NODE_OPTIONS: `--import=${hook.href}` } : {};
 const [run, check] = flags.rolling ? [runRolling, checkRolling] : [runFaults, checkFaults];
 
+// Callers drop idle connections within the stop delay, as the docs ask of clients.
+setGlobalDispatcher(new Agent(KEEP_ALIVE));
 const stage = new Stage();
 // Callers may still be waiting, so the process is ended and not left to end.
 const leave = (code: number): Promise<never> => stage.stop().then(() => process.exit(code));
@@ -60,7 +66,7 @@ process.on('uncaughtException', (error) => {
 });
 
 tell(`seed ${seed}: starting`);
-const history = await run(stage, { seed, calls, faults, env, tell });
+const history = await run(stage, { seed, calls, faults, cluster: flags.cluster ?? false, env, tell });
 const verdict = await check(history);
 const { logs } = stage.fleet;
 console.log(reportOf(history, verdict, logs));

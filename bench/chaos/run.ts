@@ -16,6 +16,7 @@ export interface Run {
   seed: number;
   calls: number;
   faults: Fault[];
+  cluster: boolean;
   env: Record<string, string>;
   tell: (news: string) => void;
 }
@@ -65,7 +66,7 @@ export function runRolling(stage: Stage, run: Run): Promise<History> {
   return perform(stage, run, {
     isCalm: true,
     callers: 8,
-    env: {},
+    env: { COUNTERFOIL_STOP_DELAY_MS: '5000' },
     async play({ callers, observe }) {
       const stopped: string[] = [];
       callers.allow(Infinity);
@@ -82,7 +83,11 @@ export function runRolling(stage: Stage, run: Run): Promise<History> {
   });
 }
 
-async function perform(stage: Stage, { seed, calls, env }: Run, scenario: Scenario): Promise<History> {
+async function perform(
+  stage: Stage,
+  { seed, calls, cluster, env }: Run,
+  scenario: Scenario,
+): Promise<History> {
   const { isCalm } = scenario;
   const planned = (index: number): Call => callAt(seed, index, isCalm);
   const bounds = isCalm
@@ -92,7 +97,7 @@ async function perform(stage: Stage, { seed, calls, env }: Run, scenario: Scenar
         BUDGETED_PART,
       );
   const vendors = stage.own(await Vendors.start((mark) => planned(Number(mark.slice(1)))));
-  await stage.start({ ...scenario.env, ...env });
+  await stage.start(cluster, { ...scenario.env, ...env });
   const keys = await stage.furnish(workspaceFiles(vendors.urls, bounds));
   const callers = new Callers(
     {

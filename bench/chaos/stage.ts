@@ -3,12 +3,15 @@ import { randomBytes } from 'node:crypto';
 import { repeat } from '#libs/async';
 import { type ServiceName, SERVICES } from '#libs/runtime';
 import { Fleet, LocalPostgres, LocalRedis, type Replica, TcpProxy } from '#libs/testkit';
+import type { Place } from './history.js';
 import { Leaks } from './leaks.js';
+import type { Store } from './plan.js';
 import { type AgentName, AGENTS } from './workspace.js';
 
-export const PROBE_EVERY_MS = 250;
+const PROBE_EVERY_MS = 250;
 const BALANCED = ['edge', 'dispatch', 'control'] as const;
 
+type Proxied = Store | (typeof BALANCED)[number];
 type Environment = Record<string, string | undefined>;
 
 const portOf = (url: string): number => Number(new URL(url).port);
@@ -17,43 +20,46 @@ const portOf = (url: string): number => Number(new URL(url).port);
 export class Stage {
   readonly leaks = new Leaks();
   readonly mishaps: string[] = [];
-  readonly proxies = {} as Record<'redis' | 'postgres' | (typeof BALANCED)[number], TcpProxy>;
   redis!: LocalRedis;
   postgres!: LocalPostgres;
   fleet!: Fleet;
   /** Replicas that have started, and whether each answered its last probe as ready. */
   private readonly members = new Map<Replica, boolean>();
+  private readonly proxies: { target: Proxied; proxy: TcpProxy }[] = [];
   private readonly cleanUps: (() => unknown)[] = [];
   private stopping?: Promise<void>;
 
-  async start(env: Environment): Promise<void> {
-    const { proxies, leaks } = this;
-    this.redis = this.own(await LocalRedis.start());
+  async start(cluster: boolean, env: Environment): Promise<void> {
+    const { leaks } = this;
+    this.redis = this.own(await LocalRedis.start({ cluster }));
     this.postgres = this.own((await LocalPostgres.start()) ?? assert.fail('PostgreSQL is not installed'));
-    proxies.redis = this.own(
-      await TcpProxy.start(
-        () => [portOf(this.redis.url)],
-        () => leaks.reader('redis'),
-      ),
-    );
-    proxies.postgres = this.own(
-      await TcpProxy.start(
-        () => [portOf(this.postgres.url)],
-        () => leaks.reader('sql'),
-      ),
-    );
-    for (const service of BALANCED)
-      proxies[service] = this.own(await TcpProxy.start(() => this.readyPorts(service)));
-    const urlOf = (service: keyof typeof proxies): string => `http://127.0.0.1:${proxies[service].port}`;
+    const redisHosts = [];
+    for (const master of this.redis.masters) {
+      const port = await this.proxy('redis', () => [master.port], 'redis');
+      redisHosts.push(`127.0.0.1:${port}`);
+      if (!cluster) continue;
+      // Or the Cluster would lead its clients round the proxies.
+      await master.command(
+        'CONFIG',
+        'SET',
+        'cluster-announce-port',
+        (master.config['cluster-announce-port'] = port),
+      );
+      for (const each of this.redis.masters) await each.says('CLUSTER NODES', new RegExp(`:${port}@`));
+    }
+    const sqlPort = await this.proxy('postgres', () => [portOf(this.postgres.url)], 'sql');
+    const balanced = async (service: (typeof BALANCED)[number]): Promise<string> =>
+      `http://127.0.0.1:${await this.proxy(service, () => this.readyPorts(service))}`;
+    const [url, adminUrl] = [await balanced('edge'), await balanced('control')];
 
     const fleet = await Fleet.empty({
-      REDIS_URL: `redis://127.0.0.1:${proxies.redis.port}`,
-      DATABASE_URL: `postgres://postgres@127.0.0.1:${proxies.postgres.port}/postgres`,
-      COUNTERFOIL_CONTROL_URL: urlOf('control'),
-      COUNTERFOIL_DISPATCH_URL: urlOf('dispatch'),
+      REDIS_URL: `redis://${redisHosts.join(',')}`,
+      DATABASE_URL: `postgres://postgres@127.0.0.1:${sqlPort}/postgres`,
+      COUNTERFOIL_CONTROL_URL: adminUrl,
+      COUNTERFOIL_DISPATCH_URL: await balanced('dispatch'),
       ...env,
     });
-    this.fleet = this.own(Object.assign(fleet, { url: urlOf('edge'), adminUrl: urlOf('control') }));
+    this.fleet = this.own(Object.assign(fleet, { url, adminUrl }));
     for (const [name, value = ''] of Object.entries(fleet.env)) {
       // An identity's first 16 characters are the same for all.
       if (/_(TOKEN|SECRET|KEY|IDENTITY)$/.test(name))
@@ -91,6 +97,10 @@ export class Stage {
   /** The older comes first. */
   replicasOf(service: ServiceName): Replica[] {
     return [...this.members.keys()].filter((replica) => replica.service === service);
+  }
+
+  proxiesOf(wanted: Proxied): TcpProxy[] {
+    return this.proxies.filter(({ target }) => target === wanted).map(({ proxy }) => proxy);
   }
 
   async add(service: ServiceName): Promise<void> {
@@ -141,6 +151,13 @@ export class Stage {
     return (this.stopping ??= (async () => {
       for (let cleanUp; (cleanUp = this.cleanUps.pop());) await cleanUp();
     })());
+  }
+
+  /** Gives its port. All that it is sent is searched as `place`. */
+  private async proxy(target: Proxied, ports: () => number[], place?: Place): Promise<number> {
+    const proxy = this.own(await TcpProxy.start(ports, place && (() => this.leaks.reader(place))));
+    this.proxies.push({ target, proxy });
+    return proxy.port;
   }
 
   // With none ready, callers should hear the gateway's own refusal and not the balancer's.

@@ -8,7 +8,7 @@ spec:
     rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
   template:
     spec:
-      # The pause before the stop, then the drain, and some to spare.
+      # The stop delay, then the drain, and some to spare.
       terminationGracePeriodSeconds: 90
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -47,7 +47,3 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
-          lifecycle:
-            # Requests still arrive until every node has heard that the pod is going.
-            preStop:
-              sleep: { seconds: 5 }

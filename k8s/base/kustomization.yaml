@@ -19,5 +19,7 @@ configMapGenerator:
     literals:
       - COUNTERFOIL_REDIS_PREFIX=cf
       - COUNTERFOIL_PARTITIONS=1
+      # Requests still arrive until every node has heard that the pod is going.
+      - COUNTERFOIL_STOP_DELAY_MS=5000
       # Longer than the 55 s that a caller waits.
       - COUNTERFOIL_DRAIN_MS=60000

@@ -204,14 +204,13 @@ it('serves metrics wherever a ServiceMonitor looks', async () => {
 
 it('stops each service cleanly, with a drain that fits its grace period, having written nothing outside its mounts', async () => {
   for (const name of SERVICES) {
-    const { terminationGracePeriodSeconds, containers } = named('Deployment', name).spec.template.spec;
+    const { terminationGracePeriodSeconds } = named('Deployment', name).spec.template.spec;
     const { container, program } = pods[name];
-    const drainSeconds = Number(container.env.COUNTERFOIL_DRAIN_MS) / 1000;
-    expect(containers[0].lifecycle.preStop.sleep.seconds + drainSeconds + 15).toBeLessThanOrEqual(
-      terminationGracePeriodSeconds,
-    );
+    const stopMs =
+      Number(container.env.COUNTERFOIL_STOP_DELAY_MS) + Number(container.env.COUNTERFOIL_DRAIN_MS);
+    expect(stopMs / 1000 + 15).toBeLessThanOrEqual(terminationGracePeriodSeconds);
     void program.stop('SIGTERM');
-    await program.output();
   }
+  await Promise.all(SERVICES.map((name) => pods[name].program.output()));
   expect(await stage.rootFiles()).toEqual(rootFiles);
 });

@@ -38,6 +38,8 @@ const HOLDERS: [RegExp, ServiceName[] | 'all'][] = [
   ],
   [/^COUNTERFOIL_((SIGNING|STORAGE)_KEY|WITNESS\w*)$/, ['receipts']],
   [/^(DATABASE_URL|PG[A-Z_]+)$/, ['receipts', 'meter', 'control']],
+  // No balancer stands before these services, and they stop one after another.
+  [/^COUNTERFOIL_STOP_DELAY_MS$/, []],
   [/^(COUNTERFOIL_\w+|REDIS_URL)$/, 'all'],
   [/^OTEL_\w+$/, 'all'],
   [/^(PATH|HOME|USER|TMPDIR|TZ|LANG|SSL_CERT_(FILE|DIR)|NODE_(ENV|OPTIONS|EXTRA_CA_CERTS))$/, 'all'],

@@ -1,4 +1,4 @@
-import { request } from 'undici';
+import { Agent, request } from 'undici';
 import { z } from 'zod';
 import { ErrorBody, IssuedKey, type KeyOrder, KeyRecord, NotReady, Refusal } from '#libs/contracts';
 import type { Lookup } from './key-resolver.js';
@@ -7,11 +7,16 @@ import { signServiceToken } from './service-token.js';
 const LOOKUP_TIMEOUT_MS = 2000;
 const ISSUE_TIMEOUT_MS = 15_000;
 
+/** For connections to other services. One that lies idle is closed at this end, before a replica's stop delay runs out. */
+export const KEEP_ALIVE = { keepAliveMaxTimeout: 3000 };
+const dispatcher = new Agent(KEEP_ALIVE);
+
 export type IssueKey = (order: KeyOrder) => Promise<IssuedKey>;
 
 export async function askControl(url: URL, serviceSecret: string, timeoutMs: number, order?: object) {
   const token = await signServiceToken(serviceSecret, { from: 'edge', to: 'control' });
   const { statusCode, body } = await request(url, {
+    dispatcher,
     headers: { authorization: `Bearer ${token}`, ...(order && { 'content-type': 'application/json' }) },
     signal: AbortSignal.timeout(timeoutMs),
     ...(order && { method: 'POST', body: JSON.stringify(order) }),

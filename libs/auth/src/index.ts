@@ -1,6 +1,6 @@
 export { AccessTokens, type Bearer, looksLikeAccessToken } from './access-token.js';
 export { bearerOf, sameToken } from './bearer.js';
-export { controlIssue, controlLookup, type IssueKey } from './control-keys.js';
+export { controlIssue, controlLookup, type IssueKey, KEEP_ALIVE } from './control-keys.js';
 export { IssuerKeys } from './issuer-keys.js';
 export { KeyResolver } from './key-resolver.js';
 export { challengeOf, METADATA_PATH, metadataOf, originAskedFor } from './protected-resource.js';

@@ -33,6 +33,8 @@ export function createAdapter(bodyLimit: number, { observe, rewriteUrl }: Reques
     routerOptions: { maxParamLength: 2048 },
     genReqId: requestIdOf,
     skipMiddie: true,
+    // A request that has reached a replica as it drains is answered: a write cannot simply be sent elsewhere.
+    return503OnClosing: false,
     // No hook runs for these, and Fastify's own answer would repeat the URL.
     frameworkErrors(_error: Error, request: FastifyRequest, reply: FastifyReply) {
       observe?.(request, reply);

@@ -1,5 +1,4 @@
 import 'reflect-metadata';
-import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Module, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -7,12 +6,12 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { z } from 'zod';
-import { within } from '#libs/async';
 import { type Logger, REQUEST_BYTES_MAX } from '#libs/contracts';
 import { redisAccessOf, RedisLink } from '#libs/redis';
 import { StreamsServer, type Subscription } from '#libs/streams';
 import { idsOf, openTracer, type Tracer } from '#libs/tracing';
 import { acceptMany } from './acceptors.js';
+import { drainerOf, type DrainHooks, STOP_SETTINGS, type StopSettings } from './drain.js';
 import { createAdapter, ErrorFilter, type RequestHooks } from './http.js';
 import { createLog } from './log.js';
 import { showHealth, timeMessages } from './metrics.js';
@@ -42,16 +41,12 @@ export interface ServiceContext<Settings = unknown> {
   onStop: (cleanUp: () => unknown) => void;
 }
 
-interface ServiceParts extends RequestHooks {
+interface ServiceParts extends RequestHooks, DrainHooks {
   controllers: Type[];
   deps: object;
   checks: Checks;
   subscriptions?: Subscription[];
   hooks?: (fastify: FastifyInstance) => void;
-  /** Runs as the drain begins. */
-  onDrain?: () => void;
-  /** Runs if requests are still open when the drain's time is up. */
-  cutShort?: () => void;
 }
 
 interface ServiceDefinition<Shape extends z.ZodRawShape> {
@@ -81,9 +76,9 @@ export async function startService<Shape extends z.ZodRawShape>(
   const { name, defaultPort } = definition;
   const settings = readSettings(
     name,
-    { ...commonSettings(defaultPort), ...definition.settings },
+    { ...commonSettings(defaultPort), ...STOP_SETTINGS, ...definition.settings },
     env,
-  ) as CommonSettings & z.infer<z.ZodObject<Shape>>;
+  ) as CommonSettings & StopSettings & z.infer<z.ZodObject<Shape>>;
   const log = createLog(name, settings.COUNTERFOIL_LOG_LEVEL);
   const tracer = await openTracer({ name, version: VERSION }, env, log);
   // Once a process: `up` runs six services in one.
@@ -126,13 +121,14 @@ async function serve(
   name: ServiceName,
   bodyLimit: number,
   parts: ServiceParts,
-  context: ServiceContext,
+  context: ServiceContext<StopSettings>,
 ): Promise<string> {
   const { settings, log, metrics, link } = context;
   const adapter = createAdapter(bodyLimit, parts);
   parts.hooks?.(adapter.getInstance());
-  const checks = { redis: () => link.connected, ...parts.checks };
-  showHealth(metrics, name, checks);
+  const checks: Checks = { redis: () => link.connected, ...parts.checks };
+  // A copy, as a replica that is stopping is no cause for an alert.
+  showHealth(metrics, name, { ...checks });
   const providers = [
     { provide: DEPS, useValue: parts.deps },
     { provide: PROBES, useValue: { checks, metrics } },
@@ -148,29 +144,16 @@ async function serve(
     app.connectMicroservice({ strategy: streamsServer(name, parts.subscriptions, context) });
   const closeCopies = acceptMany(app.getHttpServer(), log);
   const close = (): Promise<unknown> => Promise.all([closeCopies(), app.close()]);
-  context.onStop(() => drain(app.getHttpServer(), close, parts, settings.COUNTERFOIL_DRAIN_MS));
+  const drain = drainerOf(app.getHttpServer());
+  context.onStop(() => {
+    checks.staying = () => false;
+    const { COUNTERFOIL_STOP_DELAY_MS: delayMs, COUNTERFOIL_DRAIN_MS: drainMs } = settings;
+    return drain({ ...parts, close, delayMs, drainMs });
+  });
   await app.listen(settings.COUNTERFOIL_PORT, settings.COUNTERFOIL_HOST);
   await app.startAllMicroservices();
   const { address, family, port } = app.getHttpServer().address() as AddressInfo;
   return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
-}
-
-async function drain(
-  server: Server,
-  close: () => Promise<unknown>,
-  parts: ServiceParts,
-  drainMs: number,
-): Promise<void> {
-  parts.onDrain?.();
-  const closing = close().then(() => true);
-  // A kept-alive connection turns idle only after its last answer.
-  const sweeping = setInterval(() => server.closeIdleConnections(), 50);
-  if (!(await within(drainMs, closing))) {
-    parts.cutShort?.();
-    if (!(await within(1000, closing))) server.closeAllConnections();
-  }
-  clearInterval(sweeping);
-  await closing;
 }
 
 function streamsServer(

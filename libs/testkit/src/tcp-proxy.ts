@@ -36,13 +36,13 @@ export class TcpProxy {
     return (this.server.address() as AddressInfo).port;
   }
 
-  /** Loses the answers on the open connections for a while, so that work is done unheard. Then resets them, and gives their number. */
-  async cut(deafMs: number): Promise<number> {
+  /** Loses the answers on the open connections for a while, so that work is done unheard. Then resets them. Says whether there were any. */
+  async cut(deafMs: number): Promise<boolean> {
     const pairs = [...this.pairs];
     for (const { near, far } of pairs) far.unpipe(near).resume();
     await sleep(deafMs);
     for (const { near } of pairs) near.resetAndDestroy();
-    return pairs.length;
+    return pairs.length > 0;
   }
 
   /** Ends the open connections at the far side, and tells the near side nothing, as when a host vanishes. Says whether there were any. */

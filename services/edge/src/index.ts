@@ -1,5 +1,5 @@
 import { Pool } from 'undici';
-import { controlLookup, KeyResolver } from '#libs/auth';
+import { controlLookup, KEEP_ALIVE, KeyResolver } from '#libs/auth';
 import { originCheck, Throttle } from '#libs/intake';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
 import { RedisCancellations, RedisKeyCache, reservationsOf, ringsOf } from '#libs/store';
@@ -55,6 +55,7 @@ export function start(env: Environment): Promise<RunningService> {
         context.onStop(() => replies.close());
         // Connections are let go now and then, so that a new replica behind the URL gets its share.
         const dispatch = new Pool(new URL(settings.COUNTERFOIL_DISPATCH_URL).origin, {
+          ...KEEP_ALIVE,
           maxRequestsPerClient: 1000,
         });
         context.onStop(() => dispatch.destroy());
