@@ -1,9 +1,6 @@
 import { rm } from 'node:fs/promises';
-import { z } from 'zod';
-import { JobQueues, JobWorkers } from '#libs/jobs';
 import { readRedisAccess } from '#libs/redis';
 import {
-  capturedLog,
   certify,
   eventually,
   Gateway,
@@ -14,6 +11,7 @@ import {
   Vendor,
 } from '#libs/testkit';
 import { holdAnswers, ORDER, refund } from './support/fleet.js';
+import { jobsOn } from './support/jobs.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
 
 const PASSWORD = 'CANARY-redis-5e1f';
@@ -24,17 +22,11 @@ describe.each([
   ['a primary', false],
   ['a Cluster', true],
 ])('%s with a replica, TLS and a user of few rights', (_, cluster) => {
-  let folder, redis, master, replica, vendor, gateway, key, link, queues, workers;
-  const jobsDone = [];
+  let folder, redis, master, replica, vendor, gateway, key, link, jobs;
   const keyed = (name) => gateway.call(key, 'shop.createRefund', refund(), { 'idempotency-key': name });
   const serves = () =>
     eventually(async () => expect((await gateway.call(key, 'shop.getOrder', ORDER)).status).toBe(200));
   const refunds = () => vendor.seen.filter(({ method }) => method === 'POST');
-
-  async function runsJob(id) {
-    await eventually(() => queues.add(0, id, { id }));
-    await eventually(() => expect(jobsDone).toContain(id));
-  }
 
   beforeAll(async () => {
     folder = await scratchFolder();
@@ -50,6 +42,7 @@ describe.each([
     };
     [redis, vendor] = await Promise.all([LocalRedis.start({ cluster, config }), Vendor.start()]);
     master = await redis.masterOf('{p0}');
+    for (const each of redis.masters) if (each !== master) await redis.addReplica(each);
     replica = await redis.addReplica(master);
     // A Cluster is found from one node, here the one that will fail.
     const hosts = (cluster ? [master] : [replica, master]).map(({ port }) => `localhost:${port}`);
@@ -66,22 +59,11 @@ describe.each([
     gateway = await Gateway.start({ files: shopFiles(vendor.url), env });
     ({ key } = await gateway.createKey('support'));
     link = await testLink(readRedisAccess(env));
-    queues = new JobQueues(link, 'test');
-    const handle = async (job) => void jobsDone.push(job);
-    workers = new JobWorkers({
-      link,
-      log: capturedLog(),
-      name: 'test',
-      partitions: [0],
-      schema: z.string(),
-      concurrency: 1,
-      leaseMs: 5000,
-      handle,
-    });
+    jobs = jobsOn(link);
   }, 180_000);
 
   afterAll(async () => {
-    await Promise.all([queues?.close(), workers?.close(), gateway?.stop()]);
+    await Promise.all([jobs?.close(), gateway?.stop()]);
     link?.close();
     await Promise.all([redis?.stop(), vendor?.stop(), rm(folder, { recursive: true })]);
   });
@@ -94,7 +76,7 @@ describe.each([
   });
 
   it('sends nothing while the replica does not confirm, and lets the caller try again', async () => {
-    await runsJob('first');
+    await jobs.run('first');
     replica.signal('SIGSTOP');
     const refused = await keyed('patient').finally(() => replica.signal('SIGCONT'));
     expect(refused).toMatchObject({
@@ -126,18 +108,17 @@ describe.each([
     expect((await keyed('in-flight')).body.receipt.id).toBe(receipt.id);
     expect((await gateway.call(doomed.key, 'shop.createRefund', refund())).status).toBe(401);
     expect(refunds()).toHaveLength(1);
-    await runsJob('after-promotion');
+    await jobs.run('after-promotion');
   }, 120_000);
 
   if (cluster) {
     it('follows a partition to another master', async () => {
       const other = redis.masters.find((each) => each !== replica);
-      await redis.addReplica(other);
       await redis.moveSlot('{p0}', replica, other);
       await serves();
       expect((await keyed('moved')).body.receipt.outcome).toBe('succeeded');
       expect(await replica.command('KEYS', 'cf:{p0}:*')).toMatch(/^\*0/);
-      await runsJob('after-move');
+      await jobs.run('after-move');
     }, 120_000);
   }
 

@@ -98,7 +98,7 @@ export class Relay {
       }
       await Promise.all(items.map(({ partition, sequence }) => mirror.noteCarried(partition, sequence)));
       // Or a failover could undo a revocation for good.
-      await mirror.awaitReplicas(items.map(({ partition }) => partition));
+      await mirror.awaitReplicas();
       await tables.outbox.remove(items);
     }
   }

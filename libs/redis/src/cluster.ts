@@ -4,6 +4,8 @@ import type { HostPort } from './address.js';
 
 const REFRESH_AFTER_MS = 250;
 const REFRESH_TIMEOUT_MS = 3000;
+// Enough to meet every slot.
+const TAGS_TRIED_MAX = 500_000;
 
 export const backOff = (tries: number): number => Math.min(tries * 50, 500);
 
@@ -33,7 +35,9 @@ export class ClusterMap {
       // A certificate is for the name, and not for what it resolves to.
       dnsLookup: (host, found) => found(null, host),
     });
-    const announce = (): void => void (this.connected && listeners.onReady());
+    const announce = (): void => {
+      if (this.connected) listeners.onReady();
+    };
     this.client
       .on('ready', announce)
       .on('refresh', () => {
@@ -56,6 +60,14 @@ export class ClusterMap {
     return this.isUp(this.masterNameOf(key));
   }
 
+  /** The least number for each master whose key, as `keyOf` makes it, that master holds. */
+  oneForEachMaster(keyOf: (number: number) => string): number[] {
+    const [left, found] = [new Set(this.masterNames), [] as number[]];
+    for (let number = 0; left.size > 0 && number < TAGS_TRIED_MAX; number++)
+      if (left.delete(this.masterNameOf(keyOf(number)) ?? '')) found.push(number);
+    return found;
+  }
+
   masters(): Redis[] {
     return this.client.nodes('master');
   }
@@ -74,7 +86,7 @@ export class ClusterMap {
   }
 
   private masterNameOf(key: string): string | undefined {
-    return this.client.slots[new Command('get', [key]).getSlot() ?? 0]?.[0];
+    return this.client.slots[new Command('get', [key]).getSlot()]?.[0];
   }
 
   private isUp(name: string | undefined): boolean {

@@ -38,7 +38,7 @@ export function connectorOf(route: Route): RedisOptions['Connector'] {
       const servername = 'host' in endpoint && !isIP(endpoint.host) ? endpoint.host : undefined;
       const stream = route.tls ? connectSecurely({ ...options, servername, ...route.tls }) : connect(options);
       // The client listens a moment later, and for one error only.
-      stream.on('error', (error) => (this.firstError = error));
+      stream.on('error', (error: Error) => (this.firstError = error));
       return (this.stream = stream);
     }
 

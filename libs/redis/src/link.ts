@@ -129,12 +129,16 @@ export class RedisLink {
     return this.waiterOf(partition).run(script, keys, args);
   }
 
-  /** Whether the replicas have, or get in time, all that has been written to `partition`. */
-  async isReplicated(partition: number): Promise<boolean> {
+  /** Whether the replicas of every master have, or get in time, all that has been written. */
+  async isReplicated(): Promise<boolean> {
     if (this.replicas === 0) return true;
-    const keys = [this.keys.partition(partition, 'replicated')];
-    const isWatched = this.replicas ?? (await this.eval<[number, number]>(NOTHING, keys, []))[1];
-    return !isWatched || (await this.waiterOf(partition).run(MARK, keys, [])).confirmed;
+    const markOf = (partition: number): string => this.keys.partition(partition, 'replicated');
+    const answers = this.topology.spread(markOf).map(async (partition) => {
+      const keys = [markOf(partition)];
+      const isWatched = this.replicas ?? (await this.eval<[number, number]>(NOTHING, keys, []))[1];
+      return !isWatched || (await this.waiterOf(partition).run(MARK, keys, [])).confirmed;
+    });
+    return (await Promise.all(answers)).every(Boolean);
   }
 
   close(): void {

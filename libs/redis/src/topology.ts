@@ -77,6 +77,11 @@ export class Topology extends EventEmitter<{ ready: []; fault: [cause: string] }
     return this.cluster?.reaches(key) ?? this.connected;
   }
 
+  /** Numbers whose keys, as `keyOf` makes them, lie on every master between them. */
+  spread(keyOf: (number: number) => string): number[] {
+    return [...new Set([0, ...(this.cluster?.oneForEachMaster(keyOf) ?? [])])];
+  }
+
   masters(): { name: string; client: Redis }[] {
     if (!this.cluster) return [{ name: nameOf(this.endpoint), client: this.first }];
     return this.cluster

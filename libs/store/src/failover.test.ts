@@ -43,7 +43,7 @@ afterEach(async () => {
 it('waits for no replica where there is none, and shares a WAIT among fences where there is one', async () => {
   const link = await linkTo(master);
   expect((await fence(link, await permitted(link))).kind).toBe('send');
-  await new Mirror(link).awaitReplicas([0]);
+  await new Mirror(link).awaitReplicas();
   expect(await waitsOf(master)).toBe(0);
 
   const calls = await Promise.all(Array.from({ length: 200 }, () => permitted(link)));
@@ -65,7 +65,7 @@ it.each([
   const link = await linkTo(master, replicas);
   const [fenced, [awaited]] = await Promise.all([
     fence(link, await permitted(link)),
-    Promise.allSettled([new Mirror(link).awaitReplicas([0])]),
+    Promise.allSettled([new Mirror(link).awaitReplicas()]),
   ]);
   expect([fenced.kind, awaited.status]).toEqual([kind, kind === 'send' ? 'fulfilled' : 'rejected']);
 });
@@ -94,7 +94,7 @@ it('sends no write twice when the promoted replica never had its fence', async (
   const replica = await redis.addReplica(master);
   const old = await linkTo(master);
   const [write, read, refused] = [await permitted(old), await permitted(old), await permitted(old)];
-  expect(await old.isReplicated(0)).toBe(true);
+  expect(await old.isReplicated()).toBe(true);
   await redis.promote(replica);
   const hasty = await linkTo(master, 0);
   expect((await fence(hasty, write)).kind).toBe('send');

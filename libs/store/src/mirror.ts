@@ -71,10 +71,9 @@ export class Mirror {
     await this.link.eval(PUT_TURN, [names.disconnections(this.link.keys, home)], [revocable, turn]);
   }
 
-  /** Resolves once a failover would keep what has been written to `partitions`. */
-  async awaitReplicas(partitions: number[]): Promise<void> {
-    const answers = await Promise.all([...new Set(partitions)].map((each) => this.link.isReplicated(each)));
-    if (answers.includes(false)) throw new NotReady('the replicas of Redis do not answer');
+  /** Resolves once a failover would keep what has been written. */
+  async awaitReplicas(): Promise<void> {
+    if (!(await this.link.isReplicated())) throw new NotReady('the replicas of Redis do not answer');
   }
 
   async noteCarried(partition: number, sequence: number): Promise<void> {

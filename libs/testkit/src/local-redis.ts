@@ -34,7 +34,10 @@ export class LocalRedis {
     this.url = `${scheme}://${masters.map(({ address }) => address).join(',')}`;
   }
 
-  static async start({ cluster = WANTS_CLUSTER, config = {} as RedisConfig } = {}): Promise<LocalRedis> {
+  static async start({
+    cluster = WANTS_CLUSTER,
+    config = {},
+  }: { cluster?: boolean; config?: RedisConfig } = {}): Promise<LocalRedis> {
     const folder = await scratchFolder();
     const whole = cluster ? { ...CLUSTER, ...config } : config;
     const masters = await Promise.all(
