@@ -45,6 +45,7 @@ WORKER
   "$checkout/node_modules/.bin/tsc" --noEmit --strict --module nodenext --types node \
     --typeRoots "$checkout/node_modules/@types" worker.mts
   node_modules/.bin/counterfoil demo --exit
+  node "$checkout/scripts/check-console.js" node_modules/.bin/counterfoil
   node_modules/.bin/counterfoil init starter
   node_modules/.bin/counterfoil policy test starter
 done

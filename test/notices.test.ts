@@ -70,6 +70,10 @@ describe('a webhook', () => {
       data: { id: held.id, state: 'pending', agent: 'support', heldReceiptId: held.receiptId },
     });
 
+    const page = `${gateway.adminUrl}/console/acme/approvals/${held.id}`;
+    expect(verified(requested).data.url).toBe(page);
+    expect((await arrivals(slack, '/api/chat.postMessage', held.id, 1))[0].body).toContain(`"url":"${page}"`);
+
     await lead.approve(held.id, { reason: 'fine' });
     const { data } = verified((await arrivals(receiver, '/wake', held.id, 1))[0]);
     expect(data.decisions).toMatchObject([{ person: 'finance-lead', reason: 'fine' }]);

@@ -14,21 +14,27 @@ export const consoleClient = (workspaces = ['acme']) => ({
 export class Tab {
   readonly cookies = new Map<string, string>();
   csrfToken?: string;
+  bearer?: string;
 
   constructor(
     public url: string,
     public origin = url,
   ) {}
 
-  async send(method: string, path: string, body = undefined, headers = {}) {
+  send(method: string, path: string, body = undefined, headers = {}) {
+    return this.request(method, `/admin/v1${path}`, body, headers);
+  }
+
+  async request(method: string, path: string, body = undefined, headers = {}) {
     const all = {
+      authorization: this.bearer && `Bearer ${this.bearer}`,
       cookie: [...this.cookies].map((pair) => pair.join('=')).join('; '),
       'x-csrf-token': this.csrfToken,
       ...(method !== 'GET' && { origin: this.origin }),
       ...(body && { 'content-type': 'application/json' }),
       ...headers,
     };
-    const response = await fetch(`${this.url}/admin/v1${path}`, {
+    const response = await fetch(this.url + path, {
       method,
       headers: Object.entries(all).filter(([, value]) => value),
       body: body && JSON.stringify(body),
@@ -39,7 +45,7 @@ export class Tab {
       else this.cookies.delete(name);
     }
     const text = await response.text();
-    const isJson = response.headers.get('content-type')?.startsWith('application/json;');
+    const isJson = /^application\/json(;|$)/.test(response.headers.get('content-type'));
     return {
       status: response.status,
       headers: response.headers,

@@ -65,7 +65,7 @@ export function overviewFiles({ vendor, remote, provider, worker }) {
   };
 }
 
-export async function startOverview() {
+export async function startOverview(env = {}) {
   const [vendor, remote, provider, worker] = await Promise.all([
     Vendor.start(),
     startRemote({ tools: wikiTools() }),
@@ -73,7 +73,7 @@ export async function startOverview() {
     startWorker(),
   ]);
   const files = overviewFiles({ vendor, remote, provider, worker });
-  const gateway = await Gateway.start({ files, env: { SHOP_TOKEN, ...PROVIDER_KEYS } });
+  const gateway = await Gateway.start({ files, env: { SHOP_TOKEN, ...PROVIDER_KEYS, ...env } });
   const { key } = await gateway.createKey('support');
   const chat = async (bearer, model) =>
     expect((await gateway.edge(bearer, 'POST', '/v1/chat/completions', ask(model))).status).toBe(200);

@@ -67,6 +67,7 @@ export async function startGateway(
   let applied = await applier.apply(sources);
   stopping.throwIfAborted();
   const url = await startCallPath(fleet, plan.port, {
+    COUNTERFOIL_CONSOLE_URL: settings.COUNTERFOIL_CONSOLE_URL ?? admin.url,
     COUNTERFOIL_CONTROL_URL: admin.url,
     COUNTERFOIL_DEFAULT_WORKSPACE: settings.COUNTERFOIL_DEFAULT_WORKSPACE ?? applied.workspace,
   });
@@ -103,12 +104,12 @@ async function prepareStores({ data, env }: GatewayPlan, sources: Sources, undo:
   return settings;
 }
 
-/** Gives edge's URL. */
-async function startCallPath(fleet: Fleet, port: number, forEdge: Environment): Promise<string> {
+/** Gives edge's URL. `known` is what the services can be told only once control runs. */
+async function startCallPath(fleet: Fleet, port: number, known: Environment): Promise<string> {
   const edge = fleet
     .start('dispatch')
-    .then((url) => fleet.start('edge', port, { ...forEdge, COUNTERFOIL_DISPATCH_URL: url }));
-  const others = (['policy', 'receipts', 'meter'] as const).map((name) => fleet.start(name));
+    .then((url) => fleet.start('edge', port, { ...known, COUNTERFOIL_DISPATCH_URL: url }));
+  const others = (['policy', 'receipts', 'meter'] as const).map((name) => fleet.start(name, 0, known));
   // One that is still starting when another fails could not be stopped.
   await Promise.allSettled([edge, ...others]);
   await Promise.all(others);

@@ -6,7 +6,7 @@ import { bodyOf, EventsQuery, ReasonBody } from './input.js';
 import { closeFamily, type TurnDeps } from './turns.js';
 import { findCase } from './visit.js';
 
-const CasesQuery = z.strictObject({
+export const CasesQuery = z.strictObject({
   state: z.enum(CASE_STATES).optional(),
   definition: Name.optional(),
   before: CaseId.optional(),

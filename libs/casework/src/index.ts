@@ -1,5 +1,6 @@
 export { type Casework, caseworkOf } from './casework.js';
-export { CaseDesk } from './desk.js';
+export { CaseDesk, CasesQuery } from './desk.js';
+export { EventsQuery, ReasonBody } from './input.js';
 export { modulesIn } from './modules.js';
 export { serveCase } from './operations.js';
 export { expireRuns, runCaseJob } from './upkeep.js';

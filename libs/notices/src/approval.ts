@@ -19,6 +19,8 @@ export interface ApprovalNews extends ApprovalView {
   /** JSON text. Absent if it is long, or was erased. */
   arguments?: string;
   policies: string[];
+  /** Its page in the console, where the console's address is set. */
+  url?: string;
 }
 
 export interface NewsDeps {

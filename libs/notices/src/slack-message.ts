@@ -34,6 +34,7 @@ export function approvalMessage(news: ApprovalNews) {
       shown
         ? preformatted(shown)
         : paragraph(`The arguments cannot be shown here. Run: counterfoil approvals show ${id}`),
+      ...(news.url === undefined ? [] : [link('Open in the console', news.url)]),
       ...words,
       {
         type: 'context' as const,
@@ -75,6 +76,11 @@ function paragraph(text: string) {
 function preformatted(text: string) {
   const block = { type: 'rich_text_preformatted' as const, elements: [{ type: 'text' as const, text }] };
   return { type: 'rich_text' as const, elements: [block] };
+}
+
+function link(text: string, url: string) {
+  const section = { type: 'rich_text_section' as const, elements: [{ type: 'link' as const, text, url }] };
+  return { type: 'rich_text' as const, elements: [section] };
 }
 
 function button(label: 'Approve' | 'Reject', style: 'primary' | 'danger', value: string) {

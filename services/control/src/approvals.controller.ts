@@ -15,13 +15,13 @@ import { bodyTextOf, DEPS } from '#libs/runtime';
 import { APPROVALS_ROUTE, type ControlDeps, visitorOf } from './gate.js';
 import { bodyOf, checked } from './input.js';
 
-const ApprovalsQuery = z.strictObject({
+export const ApprovalsQuery = z.strictObject({
   state: z.enum(['pending', 'approved', 'rejected', 'spent', 'expired']).optional(),
   agent: Name.optional(),
   before: idSchema('apr').optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(50),
 });
-const DecisionBody = z.strictObject({ reason: z.string().max(REASON_LENGTH_MAX).nullish() });
+export const DecisionBody = z.strictObject({ reason: z.string().max(REASON_LENGTH_MAX).nullish() });
 
 /** Someone who is only an approver sees only the requests of their groups. */
 function viewerOf(request: FastifyRequest): Person | undefined {

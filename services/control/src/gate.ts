@@ -15,9 +15,10 @@ export const APPROVALS_ROUTE = `${WORKSPACE_ROUTE}/approvals`;
 export const METADATA_ROUTE = METADATA_PATH + WORKSPACE_ROUTE;
 export const SIGN_IN_ROUTE = '/admin/v1/sign-in';
 export const SESSION_ROUTE = '/admin/v1/session';
+export const DOCUMENT_ROUTE = '/admin/v1/openapi.json';
 export const CSRF_HEADER = 'x-csrf-token';
 /** These check their callers themselves, or tell nothing that is private. */
-const OPEN_ROUTES = new Set([METADATA_ROUTE, SIGN_IN_ROUTE, SESSION_ROUTE]);
+const OPEN_ROUTES = new Set([METADATA_ROUTE, DOCUMENT_ROUTE, SIGN_IN_ROUTE, SESSION_ROUTE]);
 const SMALL_BODY_BYTES_MAX = 16 * 1024;
 
 const callers = new WeakMap<FastifyRequest, Visitor>();

@@ -29,6 +29,7 @@ import { CaseRequestsController, type CaseRouteDeps, CasesController } from './c
 import { CASE_SETTINGS, caseworkFor, tendCases } from './cases.js';
 import { serveConsole } from './console-files.js';
 import { DisconnectController } from './disconnect.controller.js';
+import { DocumentController } from './document.controller.js';
 import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { IntrospectionController, type IntrospectionRouteDeps } from './introspection.controller.js';
@@ -150,6 +151,7 @@ export function start(env: Environment): Promise<RunningService> {
             PeopleController,
             SignInController,
             SessionController,
+            DocumentController,
             VaultController,
             IntrospectionController,
             DisconnectController,

@@ -5,10 +5,12 @@ import { bodyTextOf } from '#libs/runtime';
 
 export { checked };
 
+export const WHOLE_NUMBER = /^\d{1,15}$/;
+
 /** A whole number in a query. */
 export const Count = z
   .string('must be a whole number')
-  .regex(/^\d{1,15}$/, 'must be a whole number')
+  .regex(WHOLE_NUMBER, 'must be a whole number')
   .transform(Number);
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -24,6 +26,7 @@ function boundOfPeriod(intoDayMs: number) {
   ];
   return z
     .string()
+    .describe('A date in UTC, such as 2027-01-31, or a time with its offset.')
     .refine(
       (text) => forms.some((form) => form.safeParse(text).success),
       'must be a date such as 2027-01-31, or a time such as 2027-01-31T09:00:00Z',

@@ -10,7 +10,7 @@ export interface IntrospectionRouteDeps {
   introspector: Introspector;
 }
 
-const Terms = z.strictObject({
+export const Terms = z.strictObject({
   agent: Name.optional(),
   url: z.string().optional(),
   timeoutMs: z.coerce.number().int().min(1).max(120_000).optional(),

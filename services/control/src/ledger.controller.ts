@@ -12,10 +12,10 @@ import { findReceipt } from './receipts.controller.js';
 
 const JSON_LINES = 'application/jsonl';
 
-const InclusionQuery = z.strictObject({ position: Count, size: Count.optional() });
-const ConsistencyQuery = z.strictObject({ from: Count, to: Count.optional() });
-const RotateBody = z.strictObject({ lost: z.boolean().default(false) });
-const BundleQuery = z
+export const InclusionQuery = z.strictObject({ position: Count, size: Count.optional() });
+export const ConsistencyQuery = z.strictObject({ from: Count, to: Count.optional() });
+export const RotateBody = z.strictObject({ lost: z.boolean().default(false) });
+export const BundleQuery = z
   .strictObject({
     from: From.optional(),
     to: To.optional(),

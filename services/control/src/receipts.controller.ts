@@ -18,24 +18,34 @@ import { By, type ControlDeps } from './gate.js';
 import { bodyOf, checked, Count, From, To } from './input.js';
 
 const Text = z.string().regex(/^\P{Cc}+$/u, 'must be text with no control characters');
-const Filter = z.strictObject({
+export const Filter = z.strictObject({
   agent: Name.optional(),
   case: CaseId.optional(),
   tool: Text.optional(),
   outcome: Outcome.optional(),
   verification: Verification.optional(),
   vendorId: Text.optional(),
-  q: z.string().trim().max(500).pipe(Text).optional(),
-  attention: z.stringbool({ truthy: ['true'], falsy: ['false'] }).optional(),
+  q: z
+    .string()
+    .trim()
+    .max(500)
+    .pipe(Text)
+    .optional()
+    .describe("The whole id of a receipt, a case or the vendor, or part of an agent's or a tool's name."),
+  attention: z
+    .enum(['true', 'false'])
+    .transform((text) => text === 'true')
+    .optional()
+    .describe('Only those that are unknown or contradicted.'),
   from: From.transform(Date.parse).optional(),
   to: To.transform(Date.parse).optional(),
 });
-const Page = Filter.extend({
-  before: Count.optional(),
-  limit: Count.pipe(z.number().min(1).max(1000)).default(50),
+export const Page = Filter.extend({
+  before: Count.optional().describe('The `nextBefore` of the page before.'),
+  limit: Count.pipe(z.number().min(1).max(1000)).default(50).describe('From 1 to 1,000. The default is 50.'),
 });
-const EraseBody = z.strictObject({ reason: z.string().min(1).max(500).optional() });
-const ResolveBody = z.strictObject({
+export const EraseBody = z.strictObject({ reason: z.string().min(1).max(500).optional() });
+export const ResolveBody = z.strictObject({
   outcome: Outcome.extract(['succeeded', 'failed']),
   reason: z.string().trim().min(1).max(500),
 });

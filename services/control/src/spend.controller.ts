@@ -5,7 +5,10 @@ import { DEPS } from '#libs/runtime';
 import type { ControlDeps } from './gate.js';
 import { checked } from './input.js';
 
-const UsageQuery = z.strictObject({ since: z.iso.date().default('1970-01-01'), case: CaseId.optional() });
+export const UsageQuery = z.strictObject({
+  since: z.iso.date().default('1970-01-01'),
+  case: CaseId.optional(),
+});
 
 @Controller('admin/v1/workspaces/:ws')
 export class SpendController {

@@ -9,10 +9,13 @@ import { By, type ControlDeps, visitorOf } from './gate.js';
 import { bodyOf, checked, Count } from './input.js';
 
 const Files = z.record(z.string(), z.string());
-const ApplyBody = z.strictObject({ files: Files, revision: Revision.optional() });
-const PlanBody = z.strictObject({ files: Files });
-const KeyBody = z.strictObject({ agent: z.string(), expiresAfter: duration('1s', '3650d').optional() });
-const SecretBody = z.strictObject({ value: z.string().min(1).max(SECRET_LENGTH_MAX) });
+export const ApplyBody = z.strictObject({ files: Files, revision: Revision.optional() });
+export const PlanBody = z.strictObject({ files: Files });
+export const KeyBody = z.strictObject({
+  agent: z.string(),
+  expiresAfter: duration('1s', '3650d').optional(),
+});
+export const SecretBody = z.strictObject({ value: z.string().min(1).max(SECRET_LENGTH_MAX) });
 
 @Controller('admin/v1/workspaces')
 export class WorkspacesController {

@@ -1,4 +1,4 @@
-import { type Errand, OutcomeMessage, QueryMessage, SettlementMessage } from '#libs/contracts';
+import { ConsoleUrl, type Errand, OutcomeMessage, QueryMessage, SettlementMessage } from '#libs/contracts';
 import { JobQueues } from '#libs/jobs';
 import { GroupCommit, type RecordingDeps, SnapshotArchive, Strongbox } from '#libs/recording';
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
@@ -29,6 +29,7 @@ export function start(env: Environment): Promise<RunningService> {
         DATABASE_URL: setting.databaseUrl,
         ...ledgerSettings,
         COUNTERFOIL_STORAGE_KEY: setting.key32,
+        COUNTERFOIL_CONSOLE_URL: ConsoleUrl.optional(),
       },
       async build(context) {
         const { settings, link, onStop } = context;

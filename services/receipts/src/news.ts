@@ -1,4 +1,4 @@
-import type { NoticeJob } from '#libs/contracts';
+import { approvalPageOf, type NoticeJob } from '#libs/contracts';
 import { JobQueues } from '#libs/jobs';
 import type { NewsDeps } from '#libs/notices';
 import { answerQuery, type RecordingDeps, type StoredArguments } from '#libs/recording';
@@ -10,11 +10,12 @@ import { RedisApprovals } from '#libs/store';
 export function newsDeps(
   deps: RecordingDeps,
   database: Database,
-  { link, onStop }: ServiceContext,
+  { link, onStop, settings }: ServiceContext<{ COUNTERFOIL_CONSOLE_URL?: string }>,
 ): NewsDeps {
   const notices = new JobQueues<NoticeJob>(link, 'notices');
   onStop(() => notices.close());
   const table = new ApprovalTable(database);
+  const consoleUrl = settings.COUNTERFOIL_CONSOLE_URL;
   return {
     notices,
     approvals: new RedisApprovals(link),
@@ -27,6 +28,7 @@ export function newsDeps(
         ...record.view,
         arguments: (stored as StoredArguments | null)?.arguments,
         policies: rules.map(({ policy }) => policy),
+        url: consoleUrl && approvalPageOf(consoleUrl, workspace, id),
       };
     },
   };
