@@ -252,4 +252,7 @@ it('says so when arguments are erased, or a receipt is not there', async () => {
   await sees(card(page, 'Arguments'), 'have been erased');
   await page.goto('/console/acme/receipts/..%2Fkeys');
   await sees(page, 'There is no receipt with that id.');
+  const said = await page.locator('.state').elementHandle();
+  await page.waitForResponse(/%2Fkeys$/);
+  expect(await said.evaluate((element) => element.isConnected)).toBe(true);
 });

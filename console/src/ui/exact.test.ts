@@ -56,6 +56,12 @@ describe('JSON that is shown', () => {
     expect(gistOf(JSON.stringify({ note: 'x'.repeat(500) }))).toMatch(/^note: "x{193}…$/);
   });
 
+  it('takes a string of as many escapes as a call can hold', () => {
+    const json = JSON.stringify({ note: '\n'.repeat(4_000_000) });
+    expect(laidOut(json).map(({ kind }) => kind)).toEqual(['mark', 'key', 'mark', 'string', 'mark']);
+    expect(gistOf(json)).toMatch(/^note: "(\\n)+\\?…$/);
+  });
+
   it('grows no faster than its text, however deep', () => {
     expect(shown(`${'['.repeat(5000)}1${']'.repeat(5000)}`).length).toBeLessThan(400_000);
   });

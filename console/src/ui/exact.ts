@@ -24,14 +24,20 @@ export interface Token {
   text: string;
 }
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^ \t\r\n{}[\],:]+/g;
+const TOKEN = /"[^"]*"|\{\s*\}|\[\s*\]|[{}[\],:]|[^ \t\r\n{}[\],:]+/g;
 const INDENT_MAX = 16;
+
+// Escapes are blanked first: a pattern that stepped over each would overflow the stack on a long string of them.
+function piecesOf(json: string): string[] {
+  const matches = json.replace(/\\./g, '__').matchAll(TOKEN);
+  return Array.from(matches, ({ index, 0: { length } }) => json.slice(index, index + length));
+}
 
 /** Indents JSON text without parsing it, so that numbers keep their digits and keys their order. */
 export function laidOut(json: string): Token[] {
   let depth = 0;
   const newLine = (step: number) => `\n${'  '.repeat(Math.max(0, Math.min((depth += step), INDENT_MAX)))}`;
-  return (json.match(TOKEN) ?? []).map((text, at, all): Token => {
+  return piecesOf(json).map((text, at, all): Token => {
     if (text === '{' || text === '[') return { kind: 'mark', text: text + newLine(1) };
     if (text === '}' || text === ']') return { kind: 'mark', text: newLine(-1) + text };
     if (text === ',') return { kind: 'mark', text: text + newLine(0) };
@@ -42,10 +48,12 @@ export function laidOut(json: string): Token[] {
 }
 
 const GIST_LENGTH_MAX = 200;
+const GIST_READ_MAX = 4000;
 
 /** The first values of JSON text on one line, each under its own key, to tell the rows of a list apart. */
 export function gistOf(json: string): string {
-  const gist = laidOut(json)
+  // The quote ends a string that the cut falls in.
+  const gist = laidOut(json.length > GIST_READ_MAX ? `${json.slice(0, GIST_READ_MAX)}…"` : json)
     .map(({ kind, text }, at, all) => {
       if (kind === 'key') return all[at + 2]?.text.startsWith('{') ? '' : `${text.slice(1, -1)}: `;
       return kind === 'mark' ? (/^[[\],]+/.exec(text.trim())?.[0].replace(',', ', ') ?? '') : text;

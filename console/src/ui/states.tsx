@@ -1,5 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { statusOf } from '../api/client.js';
 import type { Tone } from './badge.js';
 import { Button } from './button.js';
@@ -92,7 +92,11 @@ interface LoadedProps<T> {
 
 /** Shows a query's data, or why there is none. Data that can no longer be refreshed says so. */
 export function Loaded<T>({ query, children }: LoadedProps<T>) {
-  const { data, error, refetch } = query;
+  const { data, refetch } = query;
+  // A query with no data forgets its error at each new try, and the page would flicker.
+  const [last, setLast] = useState(query.error);
+  if (query.error && query.error !== last) setLast(query.error);
+  const error = query.isPending && query.errorUpdateCount > 0 ? last : query.error;
   if (error && (data === undefined || statusOf(error) === 403))
     return <Failed error={error} retry={refetch} />;
   if (data === undefined) return <Loading />;
