@@ -23,6 +23,7 @@ interface Options {
 export class Callers {
   readonly answers: Answer[] = [];
   begun = 0;
+  private ended = 0;
   private allowed = 0;
   private isOver = false;
   private readonly changes = new EventEmitter().setMaxListeners(0);
@@ -40,8 +41,9 @@ export class Callers {
     this.changes.emit('allowed');
   }
 
+  /** Waits until this many calls have ended. Those that have only begun may not have left yet. */
   async reach(calls: number): Promise<void> {
-    while (this.begun < calls) await once(this.changes, 'begun');
+    while (this.ended < calls) await once(this.changes, 'ended');
   }
 
   /** Begins no more calls, and waits for those that are open. */
@@ -56,9 +58,10 @@ export class Callers {
       if (this.begun >= this.allowed) await once(this.changes, 'allowed');
       else {
         const call = this.options.callAt(this.begun++);
-        this.changes.emit('begun');
         await Promise.all([this.persist(call, 0), call.twin === 'at once' && this.persist(call, 100)]);
         if (call.twin === 'afterwards') await this.persist(call, 100);
+        this.ended++;
+        this.changes.emit('ended');
       }
     }
   }

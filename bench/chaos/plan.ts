@@ -62,7 +62,7 @@ export type Fault =
 /** `replica` picks one of the two, and `length` says how long the fault lasts, from 0 up to 1. */
 export type Strike = Fault & { replica: number; length: number };
 
-/** Its strikes come together, once `at` calls have begun. Only `until` calls may begin before they have healed. */
+/** Its strikes come together, once `at` calls have ended. Only `until` calls may begin before they have healed. */
 export interface Episode {
   at: number;
   until: number;

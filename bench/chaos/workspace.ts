@@ -82,7 +82,6 @@ connections:
         effect:
           readback: { tool: read, args: "{'path': {'mark': args.body.mark}}" }
           verified_when: readback.body.done == true
-          deadline: 30s
 providers:
   openai: { dialect: openai, base_url: "${urls.provider}", auth: { secret: OPENAI_KEY }, allow_private: true }
 models:
