@@ -195,9 +195,10 @@ function leaseOf({ workspace, id }: ReservationId): string {
 
 /** All of a `SettlementMessage` but what the script adds. */
 function settlementOf(permit: ModelPermit, bill: Bill): string {
-  const { id, workspace, served, decidedAt } = permit;
+  const { id, workspace, served, decidedAt, traceparent } = permit;
   return JSON.stringify({
     v: 1,
+    traceparent,
     id,
     workspace,
     ...payerOf(permit),
