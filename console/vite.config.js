@@ -1,7 +1,8 @@
-import { defineConfig } from 'vite';
+import { defaultClientConditions, defineConfig } from 'vite';
 
 export default defineConfig({
   base: '/console/',
+  resolve: { conditions: ['counterfoil-source', ...defaultClientConditions] },
   build: {
     outDir: '../dist/console',
     emptyOutDir: true,

@@ -1,7 +1,20 @@
-import { AgentPage, ConnectionView, SpendReport, ToolDetail, ToolPage, TriedCall } from '#libs/contracts';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { setupsOf } from '#libs/clients';
+import {
+  AgentPage,
+  AgentView,
+  KeyPage,
+  ConnectionView,
+  SpendReport,
+  ToolDetail,
+  ToolPage,
+  TriedCall,
+} from '#libs/contracts';
 import { eventually } from '#libs/testkit';
+import { readSources } from '#libs/workspace';
 import { signIn } from './support/approvals.js';
-import { CLAUDE_COST, GPT_COST } from './support/models.js';
+import { ask, CLAUDE_COST, GPT_COST } from './support/models.js';
 import { CAP_RULE, startOverview } from './support/overview.js';
 
 let stage, gateway;
@@ -176,9 +189,116 @@ it('sums spend by day, agent and model, to the micro-USD that budgets count', as
   ]);
 });
 
+describe('agents', () => {
+  it('searches and pages them, and shows one with its terms', async () => {
+    expect(await get('/agents?limit=1')).toMatchObject({
+      agents: [{ name: 'research' }],
+      total: 2,
+      nextOffset: 1,
+    });
+    expect(await get('/agents?q=RESEA')).toMatchObject({ agents: [{ name: 'research' }], total: 1 });
+    expect(AgentView.parse(await get('/agents/support'))).toMatchObject({
+      groups: ['support'],
+      tools: ['shop.*', 'wiki.*'],
+      budgetMicroUsd: 50_000_000,
+    });
+  });
+
+  it('counts a key as live until it expires', async () => {
+    const { status } = await gateway.admin('POST', '/keys', { agent: 'research', expiresAfter: '1s' });
+    expect(status).toBe(201);
+    const { id } = await gateway.createKey('research');
+    await eventually(async () => expect((await get('/agents/research')).liveKeys).toBe(1));
+    await gateway.admin('DELETE', `/keys/${id}`);
+    expect((await get('/agents/research')).liveKeys).toBe(0);
+  });
+});
+
+it.each([
+  ['/agents/nobody', 404, 'no such agent'],
+  ['/tools/shop.nothing', 404, 'no such tool'],
+  ['/tools?connection=shpo', 404, 'shop'],
+  ['/tools?access=all', 400, 'access'],
+  ['/tools?limit=1001', 400, 'limit'],
+  ['/agents?offset=-1', 400, 'offset'],
+  ['/spend?moth=2027-01', 400, 'moth'],
+])('names the fault in %s', async (path, status, cause) => {
+  expect(await gateway.admin('GET', path)).toMatchObject({
+    status,
+    body: { error: { message: expect.stringContaining(cause) } },
+  });
+});
+
+describe('the lines for a client', () => {
+  const firstOf = async (client) =>
+    setupsOf((await get('/gateway')).url, stage.key).find((each) => each.client === client).snippets[0].text;
+
+  it.each([
+    [
+      'OpenAI SDK',
+      `(await client.chat.completions.create(${JSON.stringify(ask('gpt-5'))})).object`,
+      'chat.completion',
+    ],
+    [
+      'Anthropic SDK',
+      `(await client.messages.create(${JSON.stringify(ask('claude-sonnet'))})).type`,
+      'message',
+    ],
+    ['MCP SDK', '(await client.listTools()).tools.map(({ name }) => name)', 'shop__createRefund'],
+  ])('run as they stand in the %s', async (client, use, printed) => {
+    const program = `${await firstOf(client)}\nconsole.log(${use});\nawait client.close?.();`;
+    const run = promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], { env: {} });
+    expect((await run).stdout).toContain(printed);
+  });
+
+  it.each([
+    ['Cursor', 'mcpServers'],
+    ['VS Code', 'servers'],
+  ])('name a server that answers %s', async (client, section) => {
+    const { url, headers } = JSON.parse(await firstOf(client))[section].counterfoil;
+    const answer = await fetch(url, {
+      method: 'POST',
+      headers: {
+        ...headers,
+        'content-type': 'application/json',
+        accept: 'application/json, text/event-stream',
+      },
+      body: '{"jsonrpc":"2.0","id":1,"method":"tools/list"}',
+    });
+    expect(await answer.text()).toContain('shop__createRefund');
+  });
+});
+
+it('says of each key whether edge would take it, and pages them', async () => {
+  const page = async (query) => KeyPage.parse(await get(`/keys?${query}`));
+  const { id, key } = await gateway.createKey('research');
+  const standing = async () => [
+    (await page('agent=research&order=newest&limit=1')).keys[0],
+    (await gateway.edge(key, 'GET', '/v1/models')).status,
+  ];
+  expect(await standing()).toMatchObject([{ id, state: 'live', revokedAt: null }, 200]);
+  expect((await page('agent=research')).keys.map(({ state }) => state)).toEqual([
+    'revoked',
+    'expired',
+    'revoked',
+    'live',
+  ]);
+  expect(await page('state=live&limit=1')).toMatchObject({
+    keys: [{ agent: 'support' }],
+    total: 2,
+    nextOffset: 1,
+  });
+  expect(await page(`q=${id}`)).toMatchObject({ keys: [{ id }], total: 1 });
+
+  const files = await readSources(gateway.folder);
+  const renamed = { ...files, 'workspace.yaml': files['workspace.yaml'].replace('research:', 'study:') };
+  expect((await gateway.admin('PUT', '', { files: renamed })).status).toBe(200);
+  await eventually(async () => expect(await standing()).toMatchObject([{ id, state: 'dormant' }, 401]));
+});
+
 it('is closed to an approver', async () => {
   const approver = await signIn(gateway, 'finance-lead');
-  for (const path of ['/gateway', '/connections', '/tools', '/agents', '/spend'])
+  for (const path of ['/gateway', '/connections', '/tools', '/agents', '/keys', '/cases', '/spend'])
     expect([path, (await approver.send('GET', path)).status]).toEqual([path, 403]);
   expect((await approver.send('POST', '/explain', { agent: 'support', tool: 'x' })).status).toBe(403);
 });

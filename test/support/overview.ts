@@ -58,7 +58,13 @@ export function overviewFiles({ vendor, remote, provider, worker }) {
       name: 'dispute',
       authorization: { admin: ['support'] },
       bindings: [
-        { name: 'assess', ...binding, permissionIntent: ['read-context', 'signal-case'], models: ['gpt-*'] },
+        {
+          name: 'assess',
+          ...binding,
+          permissionIntent: ['read-context', 'signal-case'],
+          tools: ['shop.getOrder'],
+          models: ['gpt-*'],
+        },
         { name: 'settle', ...structuredClone(binding), start: 'request' },
       ],
     }),

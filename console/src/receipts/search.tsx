@@ -1,7 +1,7 @@
-import { type ComponentProps, useId, useState } from 'react';
+import { useId, useState } from 'react';
 import { Link } from 'react-router';
 import type { Outcome, Verification } from '#libs/contracts';
-import { Button, Field, Form, Icon, labelOf, spelledOut, Text, useFilters } from '../ui/index.js';
+import { Button, Field, Following, Form, Icon, labelOf, spelledOut, Text, useFilters } from '../ui/index.js';
 
 const LABELS = {
   q: 'Search',
@@ -88,14 +88,5 @@ export function Search() {
         </ul>
       )}
     </div>
-  );
-}
-
-/** Holds what is typed, and follows `value` when that changes, as it does on going back. */
-function Following({ value = '', ...rest }: ComponentProps<'input'> & { value?: string }) {
-  const [held, hold] = useState({ value, typed: value });
-  if (held.value !== value) hold({ value, typed: value });
-  return (
-    <input {...rest} value={held.typed} onChange={({ target }) => hold({ value, typed: target.value })} />
   );
 }

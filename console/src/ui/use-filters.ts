@@ -10,6 +10,7 @@ export function useFilters<const Name extends string>(...names: Name[]) {
   function linkWith(changes: Filters): string {
     const next = new URLSearchParams(search);
     next.delete('before');
+    next.delete('offset');
     for (const [name, value] of Object.entries<string | undefined>(changes)) {
       if (value) next.set(name, value);
       else next.delete(name);

@@ -1,0 +1,1 @@
+export { claudeCodeLine, type ClientSetup, mcpServerOf, setupsOf } from './setups.js';
