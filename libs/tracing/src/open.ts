@@ -1,15 +1,5 @@
 import type { Logger } from '#libs/contracts';
-import type { Tracer } from './tracer.js';
-
-export interface OpenTracer extends Tracer {
-  /** Sends what is left, and gives up on a collector that does not take it soon. */
-  close(): Promise<void>;
-}
-
-export interface Collector {
-  url: string;
-  protocol: 'http/protobuf' | 'http/json';
-}
+import type { Collector, OpenTracer } from './tracer.js';
 
 type Environment = Partial<Record<string, string>>;
 

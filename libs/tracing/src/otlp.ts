@@ -12,8 +12,7 @@ import {
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base';
 import { within } from '#libs/async';
 import { type Logger, messageOf } from '#libs/contracts';
-import type { Collector, OpenTracer } from './open.js';
-import type { Attributes, Span } from './tracer.js';
+import type { Attributes, Collector, OpenTracer, Span } from './tracer.js';
 
 const LAST_EXPORT_MS = 2000;
 const KINDS = {

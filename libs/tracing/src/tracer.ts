@@ -26,6 +26,16 @@ export interface Tracer {
   start(plan: SpanPlan): Span | undefined;
 }
 
+export interface OpenTracer extends Tracer {
+  /** Sends what is left, and gives up on a collector that does not take it soon. */
+  close(): Promise<void>;
+}
+
+export interface Collector {
+  url: string;
+  protocol: 'http/protobuf' | 'http/json';
+}
+
 /** Ends `span` with `work`. Of an error it keeps only the code: a message may quote anything. */
 export function spanning<T>(
   span: Span | undefined,
