@@ -219,4 +219,22 @@ describe.each(databases)('two replicas on $name', ({ create }) => {
     await there.casework.catchUp();
     expect(await here.ask(worker, 'readContext', id)).toEqual({});
   });
+
+  it('takes back a token that a stalled replica gives after its tombstone was lost', async () => {
+    const [here, there] = world.replicas;
+    const { id } = await open();
+    const [run] = (await familyOf(id))[0].runs;
+    const { rights, mirror } = here.casework;
+    const { give } = rights;
+    rights.give = async (gift) => {
+      rights.give = give;
+      await there.ask(OPENER, 'cancel', id);
+      await world.loseRedis();
+      await there.casework.catchUp();
+      expect(await give(gift)).toBe(true);
+      return true;
+    };
+    await mirror.carry({ workspace: 'acme', partition: 0 }, { action: 'binding_renewed', runId: run.id });
+    await expect(here.keys.resolve(world.tokens.get(run.id))).rejects.toThrow('its binding has ended');
+  });
 });

@@ -1,3 +1,4 @@
+import { newId } from '#libs/contracts';
 import { databases, eventually, Fleet, inOnePeriod, MockProvider, testLink, Vendor } from '#libs/testkit';
 import { holdAnswers } from './support/fleet.js';
 import { answerAsAsked } from './support/limits.js';
@@ -195,6 +196,20 @@ describe.each(databases)('a wiped Redis, on $name', ({ create }) => {
       await eventually(async () => expect(await till.fate('wire', { amount: 10 }, 'a')).toBe('succeeded'));
       expect((await till.admin('GET', `/receipts/${receipt.id}`)).body.outcome).toBe('succeeded');
       expect([vendor.seen.length, await till.left('wire')]).toEqual([1, 990]);
+    }),
+  );
+
+  it(
+    'answers a repeat whose claim is in Redis and whose receipt is not in SQL',
+    withTill(async (till) => {
+      await till.call('refund', { amount: 1 }, 'a');
+      const [[claim], receiptId] = [await keysLike(`*:ws:${till.workspace}:claim:*`), newId('rcpt')];
+      await link.run((redis) => redis.hset(claim, 'receiptId', receiptId));
+      expect((await till.call('refund', { amount: 1 }, 'a')).body).toMatchObject({
+        error: { code: 'outcome_unknown' },
+        receipt: { id: receiptId, outcome: 'unknown' },
+      });
+      expect(vendor.seen).toHaveLength(1);
     }),
   );
 

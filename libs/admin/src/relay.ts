@@ -33,7 +33,7 @@ export interface RelayDeps {
 
 /** Keeps Redis in step with SQL: it refills an empty partition, and passes on the outbox. */
 export class Relay {
-  private readonly runs = new Batcher<void>(() => this.passOnOutbox(), Infinity);
+  private readonly runs = new Batcher<Promise<void>[]>(([fills = []]) => this.run(fills), Infinity);
   private readonly filling = new Set<number>();
 
   constructor(private readonly deps: RelayDeps) {}
@@ -43,6 +43,12 @@ export class Relay {
    * waits for it to be filled. Later ones do not, so that a long restore keeps no revocation waiting.
    */
   async catchUp(): Promise<void> {
+    const fills: Promise<void>[] = [];
+    await this.runs.add(fills).finally(() => Promise.all(fills));
+  }
+
+  /** Adds to `fills` those that it begins. */
+  private async run(fills: Promise<void>[]): Promise<void> {
     const { tables, mirror, partitions } = this.deps;
     const installation = await tables.installation();
     const owners = await Promise.all(partitions.map((partition) => mirror.filledBy(partition)));
@@ -57,10 +63,14 @@ export class Relay {
         'Redis holds changes that the database lacks, as after a restore from backup; give every service an empty Redis, or a new COUNTERFOIL_REDIS_PREFIX',
       );
     }
-    const empty = partitions.filter(
-      (partition, at) => owners[at] === undefined && !this.filling.has(partition),
-    );
-    await Promise.all([this.runs.add(), ...empty.map((partition) => this.fill(partition, installation))]);
+    for (const [at, partition] of partitions.entries()) {
+      if (owners[at] !== undefined || this.filling.has(partition)) continue;
+      const fill = this.fill(partition, installation);
+      // It may fail before `catchUp` comes to wait for it.
+      fill.catch(() => undefined);
+      fills.push(fill);
+    }
+    await this.passOnOutbox();
   }
 
   private async fill(partition: number, installation: string): Promise<void> {

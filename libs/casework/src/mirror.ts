@@ -62,7 +62,7 @@ export class CaseMirror {
   }
 
   private async start({ id: runId, partition, record, sealed }: OpenRun): Promise<void> {
-    const { definitions, usage, rights, commands, caseJobs } = this.deps;
+    const { table, definitions, usage, rights, commands, caseJobs } = this.deps;
     const run = record.runs.find(({ id }) => id === runId);
     if (!run) return;
     const defined = await definitions.of(record);
@@ -73,7 +73,10 @@ export class CaseMirror {
     const given = rightsOf(defined, partition, run);
     if (given?.record.work.budgetMicroUsd !== undefined)
       given.spentMicroUsd = await usage.spentBy(record.workspace, given.record.work);
-    if (given && (await rights.give(given)) && sealed !== null)
+    if (!given || !(await rights.give(given))) return;
+    // The run may have ended since it was read, and its tombstone gone with Redis's data.
+    if ((await table.runs(record.workspace, { ids: [runId] })).length === 0) return rights.revoke(given);
+    if (sealed !== null)
       await commands.add(
         partition,
         { ...about, url: worker.url, allowPrivate: worker.allowPrivate, sealed },
