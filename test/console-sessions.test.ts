@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { rm } from 'node:fs/promises';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { eventually, Fleet, Gateway, Issuer, runCli, scratchFolder, Vendor } from '#libs/testkit';
 import { hold, signIn } from './support/approvals.js';
@@ -158,6 +160,22 @@ describe('signing in at the issuer', () => {
     const answer = await tab.open({ callback }).finally(() => (issuer.intercept = undefined));
     expect(answer.body.error.code).toBe('not_ready');
     expect((await tab.open({ callback })).status).toBe(201);
+  });
+
+  it('does not connect to an issuer at a private address without allow_private', async () => {
+    let connections = 0;
+    const mock = createServer((socket) => void (connections++, socket.destroy())).listen(0, '127.0.0.1');
+    await once(mock, 'listening');
+    const terms = { issuer: `https://127.0.0.1:${mock.address().port}`, allow_private: false };
+    await applyTo(
+      gateway,
+      files((file) => Object.assign(file.sign_in, terms), 'other'),
+      'other',
+    );
+    const { status } = await newTab()
+      .send('POST', '/sign-in', { workspace: 'other' })
+      .finally(() => mock.close());
+    expect([status, connections]).toEqual([503, 0]);
   });
 
   it('follows the workspace: a role goes with its group, and a session with its audience', async () => {

@@ -25,7 +25,7 @@ export function overviewFiles({ vendor, remote, provider, worker }) {
   const files = shopFiles(vendor.url);
   const { connections, ...rest } = parse(files['workspace.yaml']);
   const { providers, models } = parse(modelFiles(provider)['workspace.yaml']);
-  const { tools, ...shop } = connections.shop;
+  const shop = { ...connections.shop, tools: undefined };
   const binding = { capability: 'review', worker: { url: worker.url, allow_private: true } };
   return {
     ...files,

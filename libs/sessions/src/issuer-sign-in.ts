@@ -180,7 +180,7 @@ export class IssuerSignIn {
       [oauth.customFetch]: async (url: string, init: object): Promise<Response> => {
         try {
           const response = await fetch(url, { ...(init as RequestInit), dispatcher });
-          if (response.status < 500) return response as unknown as Response;
+          if (response.status < 500) return response;
           await response.body?.cancel();
           throw new Error(`it answered ${response.status}`);
         } catch (error) {

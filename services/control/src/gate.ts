@@ -18,7 +18,7 @@ export const SESSION_ROUTE = '/admin/v1/session';
 export const DOCUMENT_ROUTE = '/admin/v1/openapi.json';
 export const CSRF_HEADER = 'x-csrf-token';
 /** These check their callers themselves, or tell nothing that is private. */
-const OPEN_ROUTES = new Set([METADATA_ROUTE, DOCUMENT_ROUTE, SIGN_IN_ROUTE, SESSION_ROUTE]);
+export const OPEN_ROUTES = new Set([METADATA_ROUTE, DOCUMENT_ROUTE, SIGN_IN_ROUTE, SESSION_ROUTE]);
 const SMALL_BODY_BYTES_MAX = 16 * 1024;
 
 const callers = new WeakMap<FastifyRequest, Visitor>();

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { z } from 'zod';
 import { rolesFor } from '#libs/admin';
 import { ErrorBody } from '#libs/contracts';
-import { CSRF_HEADER } from '../gate.js';
+import { CSRF_HEADER, OPEN_ROUTES } from '../gate.js';
 import { WHOLE_NUMBER } from '../input.js';
 import { ACCESS } from './access.js';
 import { APPROVALS } from './approvals.js';
@@ -108,10 +108,9 @@ function described(
 }
 
 function callersOf(method: string, path: string): object {
-  if (path === '//admin/v1/workspaces') return { security: [{ bearer: [] }], 'x-roles': [] };
   if (path === '//admin/v1/session' && method !== 'POST') return { security: [{ session: [] }] };
-  if (path.startsWith('//')) return { security: [] };
-  const roles = rolesFor(method, path);
+  if (OPEN_ROUTES.has(path.slice(1).replace('{ws}', ':ws'))) return { security: [] };
+  const roles = path.startsWith('//') ? [] : rolesFor(method, path);
   return {
     security: [{ bearer: [] }, ...(roles.length > 0 ? [{ session: [] }] : [])],
     'x-roles': roles === 'anyone' ? ['admin', 'approver', 'auditor'] : roles,
