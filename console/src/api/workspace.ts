@@ -15,7 +15,7 @@ interface Reading<T> {
   /** For what never changes. */
   once?: boolean;
   /** For an answer with numbers that must keep their digits. Every reader of the route must give the same. */
-  parse?: (text: string) => T;
+  parse?: (text: string) => unknown;
 }
 
 function readOf<T>(workspace: string, path: string[], { query, parse }: Reading<T> = {}) {
@@ -24,7 +24,7 @@ function readOf<T>(workspace: string, path: string[], { query, parse }: Reading<
     queryKey: [...whole, query],
     async queryFn({ signal }: { signal: AbortSignal }) {
       const response = await request('GET', whole, { query, signal });
-      return parse ? parse(await response.text()) : ((await response.json()) as T);
+      return (parse ? parse(await response.text()) : await response.json()) as T;
     },
   };
 }

@@ -1,7 +1,7 @@
-import { useEffect, useRef, useState } from 'react';
+import { useRef, useState } from 'react';
 import type { ApprovalDetail } from '#libs/contracts';
 import { type Session, useSend, useSession } from '../api/index.js';
-import { Button, Card, Field, listOf, NeedsRole, Notice, Refused } from '../ui/index.js';
+import { Button, Card, Field, Focused, listOf, NeedsRole, Notice, Refused } from '../ui/index.js';
 
 const REASON_LENGTH_MAX = 1000;
 
@@ -69,14 +69,12 @@ export function Decide({ request }: { request: ApprovalDetail }) {
 
 /** It takes the focus from the button that it replaces. */
 function Decided({ verb }: { verb: Verb }) {
-  const ref = useRef<HTMLDivElement>(null);
-  useEffect(() => ref.current?.focus(), []);
   return (
-    <div ref={ref} tabIndex={-1}>
+    <Focused>
       <Notice tone="info" icon={verb === 'approve' ? 'check' : 'cross'} role="status">
         <p>{verb === 'approve' ? 'Your approval is recorded.' : 'Your rejection is recorded.'}</p>
       </Notice>
-    </div>
+    </Focused>
   );
 }
 

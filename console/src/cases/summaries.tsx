@@ -17,8 +17,8 @@ import {
 const DEPTH_MAX = 128;
 
 /** A scope or a signal may hold numbers that `JSON.parse` would round. */
-export function exactly<T>(text: string): T {
-  return parseJson(text, DEPTH_MAX) as T;
+export function exactly(text: string): unknown {
+  return parseJson(text, DEPTH_MAX);
 }
 
 export const STATES: Record<CaseState, { tone: Tone; icon: IconName }> = {

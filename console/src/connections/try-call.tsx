@@ -77,9 +77,11 @@ function Trial({
 
   function explain() {
     const request = requestOf(agent, tool, text);
-    if ('body' in request) return trial.mutate({ path: ['explain'], ...request });
-    setFault(request.fault);
-    field.current?.focus();
+    if ('body' in request) trial.mutate({ path: ['explain'], ...request });
+    else {
+      setFault(request.fault);
+      field.current?.focus();
+    }
   }
 
   return (
