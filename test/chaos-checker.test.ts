@@ -84,6 +84,10 @@ function historyWith(change) {
 const failing = (verdict) => Object.keys(verdict).filter((claim) => verdict[claim].length > 0);
 
 const HARMLESS = {
+  'a model call under no budget'(run) {
+    run.answers.push(answer('c8', 'ask', 'ok'));
+    run.effects.push({ mark: 'c8.0', kind: 'ask' });
+  },
   'a sound run': () => undefined,
   'a caller that timed out on a call that succeeded': (run) =>
     run.answers.push(answer('c0', 'refund', 'outcome_unknown', 'unknown')),

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { pause } from '#libs/async';
 import type { Answered, GatewayClient } from '#libs/testkit';
 import type { Answer } from './history.js';
-import type { Call } from './plan.js';
+import { type Call, isModel } from './plan.js';
 import { type AgentName, agentOf, toolCallOf } from './workspace.js';
 
 const PAUSE_MS_MAX = 2000;
@@ -72,7 +72,7 @@ export class Callers {
       if (tries > 0) await pause(Math.min(100 * 2 ** tries, PAUSE_MS_MAX));
       const heard = await this.send(call, `${mark}.${firstNumber + tries}`);
       this.answers.push({ mark, kind, code: heard.code, receipt: heard.receipt });
-      const mayRepeat = call.keyed || kind === 'ship' || kind === 'read' || kind === 'chat';
+      const mayRepeat = call.keyed || kind === 'ship' || kind === 'read' || isModel(kind);
       if (!(heard.code === 'no_answer' ? mayRepeat : heard.retryable)) return;
     }
   }
@@ -98,7 +98,7 @@ function requestOf(
   call: Call,
   requestId: string,
 ): { path: string; body: object; hear: (answered: Answered) => Heard } {
-  if (call.kind === 'chat') {
+  if (isModel(call.kind)) {
     const content = `This is request ${requestId}. Please answer it with a greeting, and keep the greeting short.`;
     const body = {
       model: 'gpt-chaos',

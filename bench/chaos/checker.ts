@@ -1,6 +1,7 @@
 import { messageOf } from '#libs/contracts';
 import { checkpointOf, jsonLines, Verifier, verifyExport } from '#libs/ledger';
 import type { Answer, Effect, Entry, History } from './history.js';
+import { isModel } from './plan.js';
 import { PRICE, TEXT_MICRO_USD, USAGE } from './workspace.js';
 
 /** Each claim, with what speaks against it. */
@@ -67,7 +68,7 @@ function unrecordedEffects(effects: Effect[], entries: Entry[]): string[] {
   );
   const covered = new Set(covering.map(markOf));
   return effects
-    .filter(({ kind, mark }) => kind !== 'chat' && !covered.has(mark))
+    .filter(({ kind, mark }) => !isModel(kind) && !covered.has(mark))
     .map(({ mark }) => `${mark} took effect, and no receipt says that it may have`);
 }
 
@@ -89,7 +90,7 @@ function unrecordedAnswers(answers: Answer[], entries: Entry[]): string[] {
       .map(({ receiptId }) => receiptId),
   );
   return answers.flatMap(({ mark, kind, code, receipt }) => {
-    if (!receipt) return code === 'ok' && kind !== 'chat' ? [`${mark} got a result with no receipt`] : [];
+    if (!receipt) return code === 'ok' && !isModel(kind) ? [`${mark} got a result with no receipt`] : [];
     const { id, outcome } = receipt;
     const ending = endings.get(id);
     // A caller whose time ran out is told `unknown` and its own id, whatever becomes of the call.

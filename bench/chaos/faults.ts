@@ -13,12 +13,16 @@ const HELD_WRITES = 4;
 export async function strike(stage: Stage, vendors: Vendors, fault: Strike): Promise<boolean> {
   if (fault.target !== 'dispatch' || fault.kind === 'cut') return inflict(stage, fault);
   const release = vendors.hold();
-  // Another fault may keep writes from the vendor, so this is not waited for without end.
-  await eventually(() => assert(vendors.held >= HELD_WRITES), 5000).catch(() => undefined);
+  await briefly(() => vendors.held >= HELD_WRITES);
   // The signal is sent before `inflict` first waits.
   const over = inflict(stage, fault);
   release();
   return over;
+}
+
+/** Waits for something to strike at. Another fault may keep it from coming, so not without end. */
+async function briefly(isThere: () => boolean): Promise<void> {
+  await eventually(() => assert(isThere()), 10_000).catch(() => undefined);
 }
 
 async function inflict(stage: Stage, fault: Strike): Promise<boolean> {
@@ -45,7 +49,9 @@ async function inflict(stage: Stage, fault: Strike): Promise<boolean> {
       await stage[fault.target].restart();
       return true;
     case 'cut': {
-      const cuts = stage.proxiesOf(fault.target).map((proxy) => proxy.cut(lasting(100, 1000)));
+      const proxies = stage.proxiesOf(fault.target);
+      await briefly(() => proxies.some(({ isInUse }) => isInUse));
+      const cuts = proxies.map((proxy) => proxy.cut(lasting(100, 1000)));
       return (await Promise.all(cuts)).includes(true);
     }
     case 'silence':

@@ -13,8 +13,13 @@ function weighted<K extends string>(weights: Record<K, number>, roll: number): K
 }
 
 /** In percent. `workspace.ts` says what each is. */
-const KINDS = { read: 10, note: 15, refund: 18, ship: 8, pay: 12, text: 15, purge: 2, chat: 20 };
+const KINDS = { read: 8, note: 13, refund: 16, ship: 8, pay: 11, text: 14, purge: 2, chat: 16, ask: 12 };
 export type Kind = keyof typeof KINDS;
+
+/** `ask` has no budget, so that faults still meet model calls once `chat` is refused. */
+export function isModel(kind: Kind): boolean {
+  return kind === 'chat' || kind === 'ask';
+}
 
 /** What the vendor does with the first request of a call, in percent. */
 const FATES = { answer: 90, refuse: 2, ignore: 2, drop: 2, half: 2, fail: 2 };
@@ -38,7 +43,7 @@ export interface Call {
 export function callAt(seed: number, index: number, calm = false): Call {
   const dice = diceOf(seed, `call ${index}`);
   const kind = weighted(calm ? { ...KINDS, purge: 0 } : KINDS, dice());
-  const keyed = kind !== 'chat' && kind !== 'ship' && dice() < 0.5;
+  const keyed = !isModel(kind) && kind !== 'ship' && dice() < 0.5;
   const twin = weighted({ 'at once': 1, afterwards: 1, none: 6 }, dice());
   return {
     mark: `c${index}`,

@@ -79,7 +79,7 @@ export class Vendors {
     const call = this.callOf(markIn(request));
     const fate = this.fateOf(call);
     if (fate === 'refuse' || fate === 'fail') return { status: fate === 'refuse' ? 400 : 500 };
-    this.effects.push({ mark: request, kind: 'chat', amount: 0 });
+    this.effects.push({ mark: request, kind: call.kind, amount: 0 });
     return {
       text: ['You sent ', String(headers.authorization)],
       usage: USAGE,

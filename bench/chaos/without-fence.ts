@@ -1,9 +1,8 @@
 import type { Ring } from '#libs/contracts';
-import type { RedisLink } from '#libs/redis';
 import { ringsOf } from '#libs/store';
 
 // Node.js loads this before a service, which then lets every attempt through the fence, as it would a read.
-const ring = Object.getPrototypeOf(ringsOf({} as RedisLink)(0)) as {
+const ring = Object.getPrototypeOf(ringsOf(undefined as never)(0)) as {
   fence: (this: Ring, ...args: Parameters<Ring['fence']>) => unknown;
 };
 const { fence } = ring;

@@ -87,7 +87,7 @@ providers:
 models:
   - { match: "gpt-*", provider: openai, price: ${JSON.stringify(PRICE)} }
 agents:
-  clerk: { tools: ["*"] }
+  clerk: { tools: ["*"], models: ["gpt-*"] }
   texter: { tools: [shop.text], budget_usd_month: ${(bounds.texter / 1e6).toFixed(6)} }
   writer: { models: ["gpt-*"], budget_usd_month: ${(bounds.writer / 1e6).toFixed(6)} }
 limits:

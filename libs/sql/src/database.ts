@@ -1,4 +1,5 @@
-import type { Socket } from 'node:net';
+import assert from 'node:assert/strict';
+import { Socket } from 'node:net';
 import SQLite from 'better-sqlite3';
 import { Kysely, PostgresDialect, SqliteDialect } from 'kysely';
 import pg from 'pg';
@@ -150,7 +151,8 @@ function postgresAt(connectionString: string, silenceMsMax: number): PostgresDia
   // The query in progress reports the fault; unheard, the event would end the process.
   const ignore = (): void => undefined;
   pool.on('error', ignore).on('connect', (client) => {
-    const socket = client.on('error', ignore).connection.stream as Socket;
+    const socket = client.on('error', ignore).connection.stream;
+    assert(socket instanceof Socket);
     socket.setTimeout(silenceMsMax, () => socket.destroy());
   });
   return new PostgresDialect({ pool });

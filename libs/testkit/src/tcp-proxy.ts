@@ -36,6 +36,10 @@ export class TcpProxy {
     return (this.server.address() as AddressInfo).port;
   }
 
+  get isInUse(): boolean {
+    return this.pairs.size > 0;
+  }
+
   /** Loses the answers on the open connections for a while, so that work is done unheard. Then resets them. Says whether there were any. */
   async cut(deafMs: number): Promise<boolean> {
     const pairs = [...this.pairs];
