@@ -31,6 +31,7 @@ const MAY_IMPORT = {
   credentials: ['async', 'egress', 'vault'],
   dial: [],
   discover: ['admission', 'authz', 'evidence', 'inquiry', 'json', 'route'],
+  doctor: ['async', 'overview', 'redis', 'route', 'sql', 'store', 'streams'],
   effects: ['cel', 'evidence', 'json'],
   egress: ['async', 'dial', 'flow', 'json', 'vault'],
   evidence: [],

@@ -4,7 +4,7 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { parse, stringify } from 'yaml';
-import { databases, eventually, Fleet, Issuer, runCli, Vendor, writeFiles } from '#libs/testkit';
+import { databases, eventually, Fleet, Issuer, runCli, testLink, Vendor, writeFiles } from '#libs/testkit';
 import { readSources } from '#libs/workspace';
 import { hold, newRefund } from './support/approvals.js';
 import { CONSOLE_CLIENT_ID, consoleClient, Tab } from './support/console-session.js';
@@ -137,6 +137,17 @@ test('each operation lets in the roles that it names, and refuses the rest as it
 });
 
 describe('real answers fit it', () => {
+  test('for the installation', async () => {
+    const link = await testLink({ prefix: gateway.prefix });
+    await link.run((redis) => redis.xadd(link.keys.stream(0, 'usage'), '*', 'm', '{"workspace":"acme"}'));
+    link.close();
+    await eventually(async () => expect((await send('listDeadLetters', { limit: 5 })).total).toBe(1));
+    const [{ id }] = (await send('listDeadLetters')).deadLetters;
+    await send('runDoctor');
+    await send('getDeadLetter', { id });
+    await send('dropDeadLetter', { id });
+  });
+
   test('for workspaces, agents, keys and secrets', async () => {
     await send('listWorkspaces');
     await send('setSecret', { name: 'SPARE', body: { value: 'a spare secret' } });

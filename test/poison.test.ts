@@ -1,10 +1,10 @@
 import { newId } from '#libs/contracts';
 import { ringsOf } from '#libs/store';
-import { eventually, Gateway, testLink, Vendor } from '#libs/testkit';
+import { eventually, Gateway, runCli, testLink, Vendor } from '#libs/testkit';
 import { ORDER } from './support/fleet.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
 
-test('a call that keeps failing is dead-lettered with a receipt, and holds up no other', async () => {
+test('a call that keeps failing is dead-lettered with a receipt, holds up no other, and can be inspected', async () => {
   const vendor = await Vendor.start();
   const gateway = await Gateway.start({
     files: shopFiles(vendor.url),
@@ -39,12 +39,29 @@ test('a call that keeps failing is dead-lettered with a receipt, and holds up no
         errorCode: 'internal',
       }),
     );
-    await eventually(async () =>
-      expect(
-        JSON.stringify(await link.run((redis) => redis.xrange(link.keys.stream(0, 'dead'), '-', '+'))),
-      ).toContain(receiptId),
-    );
     expect(vendor.seen).toHaveLength(1);
+
+    const env = { COUNTERFOIL_ADMIN_URL: gateway.adminUrl, COUNTERFOIL_ADMIN_TOKEN: gateway.adminToken };
+    const letters = (...args) => runCli(['dead-letters', ...args], { env });
+    let letter;
+    await eventually(async () => {
+      [letter] = JSON.parse((await letters('list', '--json')).stdout).deadLetters;
+      expect(letter).toMatchObject({ stream: 'calls', workspace: 'acme', tool: 'shop.getOrder', receiptId });
+    });
+    expect(gateway.logs).toContain(`"entryId":"${letter.entryId}","attempt":5`);
+    expect((await letters('list')).stdout).toMatch(new RegExp(`^${letter.id} .* ${receiptId}$`, 'm'));
+    expect((await letters('show', letter.id)).stdout).toContain('{cut short');
+    expect((await runCli(['doctor'], { env })).stdout).toMatch(/^warn +dead letters +1 message given up/m);
+
+    const asAgent = { headers: { authorization: `Bearer ${key}` } };
+    for (const path of ['doctor', 'dead-letters', `dead-letters/${letter.id}`])
+      expect((await fetch(`${gateway.adminUrl}/admin/v1/${path}`, asAgent)).status).toBe(401);
+
+    expect(await letters('drop', letter.id)).toMatchObject({ code: 0, stdout: `Dropped ${letter.id}.\n` });
+    expect(await letters('show', letter.id)).toMatchObject({
+      code: 1,
+      stderr: 'counterfoil: There is no dead letter with that id.\n',
+    });
   } finally {
     link.close();
     await Promise.all([gateway.stop(), vendor.stop()]);

@@ -18,7 +18,7 @@ export class AdminRefusal extends Failure {
   }
 }
 
-/** Control's admin API. A path is a list of segments under `/admin/v1/workspaces`. */
+/** Control's admin API. A path is a list of segments, by default under `/admin/v1/workspaces`. */
 export class AdminClient {
   readonly token: string;
 
@@ -26,14 +26,19 @@ export class AdminClient {
   constructor(
     readonly url: string,
     tokens: string,
-    private readonly base: string[] = [],
+    private readonly base = ['workspaces'],
   ) {
     this.token = tokens.replace(/(?<=\S) .*/, '');
   }
 
   /** The same API, with paths that begin inside one workspace. */
   within(workspace: string): AdminClient {
-    return new AdminClient(this.url, this.token, [workspace]);
+    return this.at('workspaces', workspace);
+  }
+
+  /** The same API, with paths that begin at these segments under `/admin/v1`. */
+  at(...base: string[]): AdminClient {
+    return new AdminClient(this.url, this.token, base);
   }
 
   get<T>(path: string[], query?: Query): Promise<T> {
@@ -67,7 +72,7 @@ export class AdminClient {
     // A URL cannot carry these as names: they would lead to another route.
     const lost = segments.find((segment) => /^\.{0,2}$/.test(segment));
     if (lost !== undefined) throw new Failure(`"${lost}" is not a name or an id.`);
-    const root = `${this.url.replace(/\/+$/, '')}/admin/v1/workspaces`;
+    const root = `${this.url.replace(/\/+$/, '')}/admin/v1`;
     return request([root, ...segments.map(encodeURIComponent)].join('/'), {
       method,
       query: Object.fromEntries(Object.entries(query).filter(([, value]) => value !== undefined)),

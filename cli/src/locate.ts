@@ -6,6 +6,9 @@ import { Failure } from './exit.js';
 import { currentSignIn } from './saved-sign-in.js';
 import type { Target } from './target-options.js';
 
+/** Nothing says where a gateway is, and none runs nearby. */
+export class NoGateway extends Failure {}
+
 interface Found {
   admin: AdminClient;
   /** The workspace that `up` keeps applied, or that was signed in to. */
@@ -70,12 +73,11 @@ async function nearestUp(): Promise<Found> {
     fail(
       `"counterfoil up" is running for ${[...below.keys()].join(' and ')}. Say which with --dir or --data.`,
     );
-  return (
-    [...below.values()][0] ??
-    fail(
-      'No "counterfoil up" is running for this folder, one above it or one just below. ' +
-        'Start one, or say where the gateway is: --help shows how.',
-    )
+  const [only] = below.values();
+  if (only) return only;
+  throw new NoGateway(
+    'No "counterfoil up" is running for this folder, one above it or one just below. ' +
+      'Start one, or say where the gateway is: --help shows how.',
   );
 }
 

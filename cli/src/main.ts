@@ -8,8 +8,10 @@ import * as bridge from './commands/bridge.js';
 import * as cases from './commands/cases.js';
 import * as connectors from './commands/connectors.js';
 import * as webConsole from './commands/console.js';
+import * as deadLetters from './commands/dead-letters.js';
 import * as demo from './commands/demo.js';
 import * as demoVendor from './commands/demo-vendor.js';
+import * as doctor from './commands/doctor.js';
 import * as init from './commands/init.js';
 import * as keys from './commands/keys.js';
 import * as login from './commands/login.js';
@@ -46,6 +48,8 @@ const COMMANDS = [
   cases,
   receipts,
   usage,
+  doctor,
+  deadLetters,
   demoVendor,
 ];
 

@@ -15,11 +15,17 @@ export function withGateway(command: Command): Command {
     );
 }
 
+/** The options of a command that acts on all of a gateway's workspaces. Add them after the command's own. */
+export function withInstallation(command: Command): Command {
+  return withGateway(command).option('-C, --dir <dir>', 'the workspace folder of a running "up"');
+}
+
 /** The options of a command that acts on one workspace. Add them after the command's own. */
 export function withWorkspace(command: Command): Command {
-  return withGateway(command)
-    .option('-C, --dir <dir>', 'the workspace folder of a running "up"')
-    .option('-w, --workspace <name>', 'the workspace, if there are several (or set COUNTERFOIL_WORKSPACE)');
+  return withInstallation(command).option(
+    '-w, --workspace <name>',
+    'the workspace, if there are several (or set COUNTERFOIL_WORKSPACE)',
+  );
 }
 
 /** The admin API, with paths that begin inside the target's workspace. */

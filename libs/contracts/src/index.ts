@@ -52,3 +52,4 @@ export * from './usage.js';
 export * from './vendor.js';
 export * from './wire.js';
 export * from './work.js';
+export * from './installation.js';

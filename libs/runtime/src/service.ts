@@ -17,6 +17,7 @@ import { createLog } from './log.js';
 import { showHealth, timeMessages } from './metrics.js';
 import { type Checks, PROBES, ProbesController } from './probes.js';
 import { warnOfRedis } from './redis-warnings.js';
+import { joinRoster } from './roster.js';
 import {
   commonSettings,
   type CommonSettings,
@@ -109,6 +110,7 @@ export async function startService<Shape extends z.ZodRawShape>(
       await definition.build(context),
       context,
     );
+    context.onStop(await joinRoster(link, name, partitions.length));
     log.info({ url }, 'started');
     return { url, stop };
   } catch (error) {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { SERVICES, type ServiceName } from '#libs/contracts';
 import { redisConflictOf, type RedisSettings, redisSettings } from '#libs/redis';
 
-export const SERVICES = ['edge', 'policy', 'dispatch', 'receipts', 'meter', 'control'] as const;
-export type ServiceName = (typeof SERVICES)[number];
+export { SERVICES, type ServiceName };
 
 export type Environment = Partial<Record<string, string>>;
 

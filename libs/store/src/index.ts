@@ -16,3 +16,4 @@ export { RedisSessions } from './sessions.js';
 export { RedisCaseRights, type Rights } from './case-rights.js';
 export { RedisIntrospections } from './introspections.js';
 export { EDGE_ADDRESS_KEPT_MS, RedisEdgeAddress } from './edge-address.js';
+export { Roster, ROSTER_EVERY_MS, type RosterEntry } from './roster.js';

@@ -34,6 +34,7 @@ import { type ControlDeps, guardRoutes } from './gate.js';
 import { InternalController } from './internal.controller.js';
 import { IntrospectionController, type IntrospectionRouteDeps } from './introspection.controller.js';
 import { LedgerController } from './ledger.controller.js';
+import { InstallationController, type InstallationRouteDeps } from './installation.controller.js';
 import { OverviewController, overviewDeps, type OverviewRouteDeps } from './overview.controller.js';
 import { takePresses } from './presses.js';
 import { ReceiptsController } from './receipts.controller.js';
@@ -157,6 +158,7 @@ export function start(env: Environment): Promise<RunningService> {
             DisconnectController,
             GrantsController,
             OverviewController,
+            InstallationController,
             CasesController,
             CaseRequestsController,
           ],
@@ -173,9 +175,12 @@ export function start(env: Environment): Promise<RunningService> {
             tables,
             client,
             budgets,
+            link,
+            partitions,
             log: context.log,
           } satisfies ControlDeps &
             OverviewRouteDeps &
+            InstallationRouteDeps &
             IntrospectionRouteDeps &
             CaseRouteDeps &
             SessionDeps &

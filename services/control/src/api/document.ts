@@ -8,6 +8,7 @@ import { ACCESS } from './access.js';
 import { APPROVALS } from './approvals.js';
 import { CASES } from './cases.js';
 import { CONNECTIONS } from './connections.js';
+import { INSTALLATION } from './installation.js';
 import { named, NAMED, type Operation, type Operations } from './operation.js';
 import { LEDGER, RECEIPTS } from './receipts.js';
 import { SPEND } from './spend.js';
@@ -26,6 +27,7 @@ const TAGGED: Record<string, Operations> = {
   Secrets: SECRETS,
   Cases: CASES,
   Access: ACCESS,
+  Installation: INSTALLATION,
 };
 
 const Refused = named('Refusal', z.object({ error: ErrorBody }));

@@ -1,0 +1,2 @@
+export { type DoctorDeps, examine } from './examine.js';
+export { check, ofRedis } from './judge.js';
