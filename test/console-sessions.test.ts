@@ -28,6 +28,11 @@ async function as(account) {
   return tab;
 }
 
+async function madeUpCallback(tab) {
+  const state = (await tab.begin()).searchParams.get('state');
+  return `/console/acme/callback?${new URLSearchParams({ code: 'made-up', state, iss: issuer.url })}`;
+}
+
 async function whileApplied(edit, work) {
   await applyTo(gateway, files(edit));
   await work().finally(() => applyTo(gateway, files()));
@@ -160,6 +165,31 @@ describe('signing in at the issuer', () => {
     const answer = await tab.open({ callback }).finally(() => (issuer.intercept = undefined));
     expect(answer.body.error.code).toBe('not_ready');
     expect((await tab.open({ callback })).status).toBe(201);
+  });
+
+  it('has only a few codes at the issuer at once, and turns away those that cannot wait', async () => {
+    const tab = newTab();
+    const callback = await madeUpCallback(tab);
+    const held = [];
+    issuer.intercept = (_request, _response, pass) => held.push(pass);
+    const answers = Array.from({ length: 41 }, () => tab.open({ callback }));
+    try {
+      expect((await Promise.race(answers)).body.error.code).toBe('overloaded');
+      await eventually(() => expect(held).toHaveLength(8));
+    } finally {
+      issuer.intercept = undefined;
+      for (const pass of held) pass();
+    }
+    expect((await Promise.all(answers)).filter(({ status }) => status === 401)).toHaveLength(40);
+    await as('cy');
+  });
+
+  it('takes no cookie over HTTPS that another host could have set', async () => {
+    const tab = new Tab(gateway.adminUrl, 'https://admin.example.com');
+    const callback = await madeUpCallback(tab);
+    const cookie = [...tab.cookies][0].join('=').replace('__Host-', '');
+    expect((await tab.open({ callback }, { cookie })).body.error.message).toContain('began elsewhere');
+    expect((await tab.open({ callback })).body.error.message).toContain('invalid_grant');
   });
 
   it('does not connect to an issuer at a private address without allow_private', async () => {

@@ -80,6 +80,18 @@ it('signs in at the issuer, approves a held refund, and sees it verified', async
   expect(shop.sentFor(request.args)).toHaveLength(1);
 });
 
+it('goes on reading a verified result, which a webhook may yet contradict', async () => {
+  const request = await held();
+  await (await signIn(gateway, 'finance-lead')).approve(request.id);
+  const { receipt } = await request.again();
+  const page = await browser.open(gateway, `/approvals/${request.id}`, { role: 'auditor' });
+  await page.clock.install();
+  await page.reload();
+  await reads(card(page, 'History').locator('.tone-verified'), ['Verified']);
+  const [again] = await Promise.all([page.waitForResponse(/\/receipts\//), page.clock.runFor(15_000)]);
+  expect(again.url()).toContain(receipt.id);
+});
+
 it('refuses an auditor the same, in the page and by the API', async () => {
   const request = await held();
   const page = await follow(request, 'audit');

@@ -1,7 +1,7 @@
 import { Link, useParams } from 'react-router';
 import type { ApprovalDetail, Receipt } from '#libs/contracts';
 import { LIVE_MS, usePageLink, useRead, useRole } from '../api/index.js';
-import { isSettled, Verdict } from '../receipts/verdict.js';
+import { everyMsOf, Verdict } from '../receipts/verdict.js';
 import {
   Arguments,
   Card,
@@ -132,10 +132,7 @@ function endOf({ state, waitingFor, expiresAt, spentBy }: ApprovalDetail): Momen
 function Result({ id }: { id: string }) {
   const mayRead = useRole('admin', 'auditor');
   const link = usePageLink();
-  const { data: receipt } = useRead<Receipt>(['receipts', id], {
-    enabled: mayRead,
-    everyMs: (receipt) => !(receipt && isSettled(receipt)) && LIVE_MS,
-  });
+  const { data: receipt } = useRead<Receipt>(['receipts', id], { enabled: mayRead, everyMs: everyMsOf });
   if (!mayRead) return <p className="soft">An admin or an auditor can see its receipt.</p>;
   return (
     <div className="row">

@@ -28,8 +28,8 @@ export function NextStep({ receipt }: { receipt: Receipt }) {
   return (
     <Notice title={<span className="capital">{statement}</span>}>
       <p>
-        A third party made this call, and says that it worked. The gateway cannot see what it did, so this
-        receipt will never read as verified. If it matters, check at the vendor.
+        This call went through a third party. The gateway cannot see what that did, so this receipt will never
+        read as verified. If it matters, check at the vendor.
       </p>
     </Notice>
   );

@@ -1,6 +1,6 @@
 import { Link, useParams } from 'react-router';
 import type { ApprovalView, Receipt } from '#libs/contracts';
-import { LIVE_MS, statusOf, useDownload, usePageLink, useRead, useReadEach } from '../api/index.js';
+import { statusOf, useDownload, usePageLink, useRead, useReadEach } from '../api/index.js';
 import {
   Arguments,
   Button,
@@ -20,16 +20,11 @@ import {
 import { momentsOf } from './moments.js';
 import { NextStep } from './next-step.js';
 import { TRUST_MEANS } from './standing.js';
-import { isSettled, TrustMark, Verdict } from './verdict.js';
-
-/** A webhook may contradict a receipt long after it has settled. */
-const SETTLED_EVERY_MS = 15_000;
+import { everyMsOf, TrustMark, Verdict } from './verdict.js';
 
 export function ReceiptPage() {
   const { id = '' } = useParams();
-  const read = useRead<Receipt>(['receipts', id], {
-    everyMs: (receipt) => (receipt && isSettled(receipt) ? SETTLED_EVERY_MS : LIVE_MS),
-  });
+  const read = useRead<Receipt>(['receipts', id], { everyMs: everyMsOf });
   const receipt = read.data;
   const lead = receipt && (
     <>

@@ -1,4 +1,5 @@
 import type { Trust } from '#libs/contracts';
+import { LIVE_MS } from '../api/index.js';
 import { Badge, labelOf } from '../ui/index.js';
 import { type Judged, standingOf, TRUST_MEANS } from './standing.js';
 
@@ -11,9 +12,12 @@ export function Verdict({ receipt }: { receipt: Judged }) {
   );
 }
 
-/** Whether nothing more is expected soon. A webhook may still change it. */
-export function isSettled({ outcome, verification }: Judged): boolean {
-  return outcome !== 'unknown' && verification !== 'pending';
+const SETTLED_EVERY_MS = 15_000;
+
+/** How often to read a receipt that is shown. A webhook may contradict it long after it has settled. */
+export function everyMsOf(receipt: Judged | undefined): number {
+  const isSettled = receipt && receipt.outcome !== 'unknown' && receipt.verification !== 'pending';
+  return isSettled ? SETTLED_EVERY_MS : LIVE_MS;
 }
 
 const RANKS = Object.keys(TRUST_MEANS);

@@ -9,7 +9,10 @@ export function Arguments({ text }: { text: string | undefined }) {
     <>
       {hasHidden(text) && (
         <Notice tone="warning" icon="eye">
-          <p>These hold characters that are invisible, or that reorder text. Each is spelt out and marked.</p>
+          <p>
+            These hold characters that are invisible, or that reorder or cover text. Each is spelt out and
+            marked.
+          </p>
         </Notice>
       )}
       <Json text={text} what="the arguments" />

@@ -23,8 +23,18 @@ describe('text that is shown', () => {
     expect(hasHidden(hidden)).toBe(true);
   });
 
+  it('spells out accents that are piled up', () => {
+    const four = `a${'\u0301'.repeat(4)}`;
+    expect(revealed(`${four}\u030d\u20ddb`)).toEqual([four, '\\u030d\\u20dd', 'b']);
+  });
+
+  it('takes as many hidden characters as a call can hold', () => {
+    expect(hasHidden(`日${'\x7f'.repeat(8_300_000)}`)).toBe(true);
+    expect(spelledOut('\x7f'.repeat(2500))).toBe('\\u007f'.repeat(2500));
+  });
+
   it('leaves every script alone, and line ends where lines are wanted', () => {
-    const text = 'Grüße 日本語 שלום 🙂\r\n\tnext\n';
+    const text = 'Grüße 日本語 שָׁלוֹם မြှော် བསྒྲུབས 🙂\r\n\tnext\n';
     expect(revealed(text, true)).toEqual([text]);
     expect(spelledOut('a\nb')).toBe('a\\u000ab');
   });

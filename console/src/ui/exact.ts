@@ -1,6 +1,11 @@
 // Whatever draws nothing, passes for a space, or turns the text around it. U+2800 is a blank braille cell.
-const HIDDEN = /((?:(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
-const HIDDEN_IN_LINES = /((?:(?![ \t\n]|\r\n)[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/u;
+const UNSEEN = String.raw`[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]`;
+// Accents can be piled high enough to cover another line. UTS 39 allows four in a row.
+const PILED = String.raw`[\p{Mn}\p{Me}](?<=[\p{Mn}\p{Me}]{5})`;
+// A run with no bound would overflow the stack.
+const hiddenBut = (kept: string) => new RegExp(`((?:(?!${kept})${UNSEEN}|${PILED}){1,1000})`, 'u');
+const HIDDEN = hiddenBut(' ');
+const HIDDEN_IN_LINES = hiddenBut(String.raw`[ \t\n]|\r\n`);
 
 /** Plain text at even places. At odd ones, a run of hidden characters as JSON would escape them. */
 export function revealed(text: string, keepLines = false): string[] {

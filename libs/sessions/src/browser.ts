@@ -32,7 +32,9 @@ export class BrowserCookies {
 
   read(purpose: Purpose, headers: IncomingHttpHeaders): string | undefined {
     const sent = cookies.parse(headers.cookie ?? '');
-    return sent[this.nameOf(purpose, true)] ?? sent[this.nameOf(purpose, false)];
+    const prefixed = sent[this.nameOf(purpose, true)];
+    // A sibling host, or an answer over plain HTTP, can plant a cookie that has no prefix.
+    return headers.origin?.startsWith('https:') ? prefixed : (prefixed ?? sent[this.nameOf(purpose, false)]);
   }
 
   /** A `Set-Cookie` value. Plain HTTP is loopback, where Safari would drop a Secure cookie. */

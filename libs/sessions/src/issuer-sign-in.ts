@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { bulkhead, type BulkheadPolicy, isBulkheadRejectedError } from 'cockatiel';
 import { EncryptJWT, jwtDecrypt } from 'jose';
 import { LRUCache } from 'lru-cache';
 import * as oauth from 'oauth4webapi';
@@ -21,6 +22,8 @@ export const SIGN_IN_MS = 10 * 60_000;
 const ANSWER_TIMEOUT_MS = 10_000;
 const METADATA_FRESH_MS = 5 * 60_000;
 const FAILURE_KEPT_MS = 1000;
+const REDEEMING_MAX = 8;
+const WAITING_MAX = 32;
 
 type Terms = SignIn & { clientId: string; admin: AdminSignIn };
 
@@ -51,6 +54,11 @@ export class IssuerSignIn {
   private readonly servers = new LRUCache<string, Promise<oauth.AuthorizationServer>>({
     max: 1024,
     ttl: METADATA_FRESH_MS,
+  });
+  /** By workspace. Anyone can bring a made-up code, and each costs a request to the issuer. */
+  private readonly turns = new LRUCache<string, BulkheadPolicy>({
+    max: 1024,
+    memoMethod: () => bulkhead(REDEEMING_MAX, WAITING_MAX),
   });
   private readonly key: Buffer;
 
@@ -118,7 +126,13 @@ export class IssuerSignIn {
       back.origin + back.pathname !== pending.redirectUri
     )
       throw new Refusal('unauthorized', 'This sign-in began elsewhere, or too long ago. Sign in again.');
-    const token = await this.redeem(terms, pending, back);
+    const token = await this.turns
+      .memo(pending.workspace)
+      .execute(() => this.redeem(terms, pending, back))
+      .catch((error: unknown) => {
+        if (!isBulkheadRejectedError(error)) throw error;
+        throw new Refusal('overloaded', 'Too many sign-ins are waiting for the issuer. Try again shortly.');
+      });
     const bearer = await this.deps.accessTokens.verify(token, terms, terms.admin.audience);
     return this.deps.sessions.openByIssuer(pending.workspace, terms, bearer, pending.next);
   }
