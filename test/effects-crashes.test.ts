@@ -82,3 +82,19 @@ test('an intent whose call Redis lost becomes unknown, and is looked up but neve
   await receiptWhen(fleet, await idOf('shop.lookedUp'), { outcome: 'succeeded', verification: 'verified' });
   expect([plain, lookedUp].map((args) => desk.requests('POST', args).length)).toEqual([1, 1]);
 }, 150_000);
+
+test('under a new storage key, a repeat is answered and not sent, and the checks of a call end', async () => {
+  const args = desk.order({ status: 'pending' });
+  const call = () => fleet.call(key, 'shop.readBack', args, { 'idempotency-key': 'rekeyed' });
+  const { receipt } = (await call()).body;
+  fleet.env.COUNTERFOIL_STORAGE_KEY = Buffer.alloc(32, 7).toString('base64');
+  await fleet.without('receipts', async () => undefined);
+
+  expect((await call()).body).toMatchObject({
+    receipt: { id: receipt.id, outcome: 'succeeded' },
+    error: { code: 'not_found', message: expect.stringContaining('has already run') },
+  });
+  expect(desk.requests('POST', args)).toHaveLength(1);
+  await receiptWhen(fleet, receipt.id, { verification: 'unverified' }, 90_000);
+  expect(fleet.logs).toContain('COUNTERFOIL_STORAGE_KEY does not open');
+}, 150_000);

@@ -89,6 +89,31 @@ describe.each([
     expect(refunds()).toHaveLength(1);
   });
 
+  it('carries every change, and reports it once, while the replica does not confirm, and keeps control ready', async () => {
+    const version = () => link.run((client) => client.hget('cf:{p0}:ws:acme:secret:SHOP_TOKEN', 'version'));
+    const reports = async () => {
+      const info = await link.run((client) => client.xinfo('STREAM', 'cf:{p0}:outcomes'));
+      return Array.isArray(info) ? info[info.indexOf('entries-added') + 1] : info['entries-added'];
+    };
+    const [before, reported] = [Number(await version()), await reports()];
+    replica.signal('SIGSTOP');
+    try {
+      // More than a page of the outbox.
+      const earlier = Array.from({ length: 101 }, () => gateway.admin('POST', '/keys', { agent: 'support' }));
+      await Promise.all(earlier);
+      const { status, text } = await gateway.admin('PUT', '/secrets/SHOP_TOKEN', { value: SHOP_TOKEN });
+      expect([status, text]).toEqual([503, expect.stringContaining('saved but not yet in effect')]);
+      expect(Number(await version())).toBeGreaterThan(before);
+      expect(await reports()).toBe(reported + 102);
+      await eventually(() => expect(gateway.logs).toContain('the replicas of Redis do not answer'));
+      expect((await fetch(`${gateway.adminUrl}/readyz`)).status).toBe(200);
+    } finally {
+      replica.signal('SIGCONT');
+    }
+    await eventually(async () => expect(await reports()).toBeGreaterThanOrEqual(reported + 2 * 102));
+    await serves();
+  });
+
   it('keeps a call in flight, its claim and a revocation through a promotion', async () => {
     const doomed = await gateway.createKey('support');
     expect((await gateway.admin('DELETE', `/keys/${doomed.id}`)).status).toBe(204);

@@ -12,7 +12,7 @@ import {
   type OutcomeOf,
   type Ring,
 } from '#libs/contracts';
-import type { Filling, Mirror, RedisBudgets, RedisGrants } from '#libs/store';
+import { type Filling, type Mirror, type RedisBudgets, type RedisGrants, Unreplicated } from '#libs/store';
 import { restoreHoldings } from './restore.js';
 import { keyRecordOf, type Tables } from './tables.js';
 
@@ -35,6 +35,8 @@ export interface RelayDeps {
 export class Relay {
   private readonly runs = new Batcher<Promise<void>[]>(([fills = []]) => this.run(fills), Infinity);
   private readonly filling = new Set<number>();
+  /** Items of the outbox that were carried, and wait for Redis's replicas. To report them at each run would repeat their notices. */
+  private readonly waiting = new Set<number>();
 
   constructor(private readonly deps: RelayDeps) {}
 
@@ -90,27 +92,43 @@ export class Relay {
 
   private async passOnOutbox(): Promise<void> {
     const { tables, mirror, ringOf } = this.deps;
-    for (let items; (items = await tables.outbox.oldest(OUTBOX_PAGE_SIZE)).length > 0;) {
+    let unreplicated: Unreplicated | undefined;
+    for (let items, after; (items = await tables.outbox.oldest(OUTBOX_PAGE_SIZE, after)).length > 0;) {
+      const fresh = items.filter(({ sequence }) => !this.waiting.has(sequence));
       // Cases come in numbers and in no order that matters, so they go together.
       await Promise.all(
-        items.flatMap(({ partition, message }) =>
+        fresh.flatMap(({ partition, message }) =>
           message.kind === 'change' && isCaseChange(message.change)
             ? this.deps.cases.carry({ workspace: message.workspace, partition }, message.change)
             : [],
         ),
       );
-      for (const { partition, message } of items) {
+      for (const { sequence, partition, message } of items) {
         const home = { workspace: message.workspace, partition };
         if (message.kind === 'change') await this.mirrorChange(home, message.change);
-        await ringOf(partition).report(message);
+        if (!this.waiting.has(sequence)) await ringOf(partition).report(message);
         // Only once it is on its way to the ledger, so that no call runs on a decision that is not.
         if (message.kind === 'approval') await this.mirrorDecision(home, message);
       }
       await Promise.all(items.map(({ partition, sequence }) => mirror.noteCarried(partition, sequence)));
       // Or a failover could undo a revocation for good.
-      await mirror.awaitReplicas();
-      await tables.outbox.remove(items);
+      unreplicated ??= await mirror.awaitReplicas().then(
+        () => undefined,
+        (error: unknown) => {
+          if (error instanceof Unreplicated) return error;
+          throw error;
+        },
+      );
+      if (unreplicated) {
+        for (const { sequence } of fresh) this.waiting.add(sequence);
+        // What has to stay must not hold up later changes: the other masters go on with their calls.
+        after = items.at(-1)?.sequence;
+      } else if (fresh.length === items.length) await tables.outbox.remove(items);
+      // A failover may have lost them meanwhile, so they go once more.
+      else this.waiting.clear();
     }
+    if (unreplicated) throw unreplicated;
+    this.waiting.clear();
   }
 
   private async refill(partition: number, filling: Filling): Promise<void> {

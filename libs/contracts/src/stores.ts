@@ -20,7 +20,8 @@ import type {
 /** Where a call stands. It only moves rightwards; a call that is unknown to Redis is `done`. */
 export type CallState = 'queued' | 'intent' | 'permitted' | 'sending' | 'ended' | 'done';
 
-export type Enqueued = 'queued' | 'revoked' | 'backlog_full' | 'partition_empty' | 'not_written';
+/** `lost` is for a repeat after a wipe or a failover: Redis cannot tell whether the call has run. */
+export type Enqueued = 'queued' | 'revoked' | 'backlog_full' | 'partition_empty' | 'lost' | 'not_written';
 
 export type Fenced =
   /** `leftMs` is the time until the call's deadline. */
@@ -49,7 +50,7 @@ export type Ended =
 /** The ring of one partition. Each step checks the call's state and writes the next stream, atomically. */
 export interface Ring {
   readonly steps: StepJournal;
-  /** Throws only where the call may have been written. */
+  /** Throws only where the call may have been written. To repeat it then, give the very same `call`. */
   enqueue(call: CallMessage, bounds: { timeoutMs: number; backlogBytesMax: number }): Promise<Enqueued>;
   /** Counts the call against its agent's rate. Gives 0, or the milliseconds until there is room. */
   takeRate(call: Call, requestsPerMinute: number): Promise<number>;

@@ -45,3 +45,18 @@ it('follows its model through overlapping calls and passing time', () => {
   );
   expect(visited).toEqual(new Set(['well', 'failing', 'neither']));
 });
+
+it('stops counting as open when nobody calls, and still lets only a probe through', () => {
+  let now = 0;
+  const breaker = new Breaker(() => now);
+  for (let calls = 0; calls < 5; calls++) breaker.enter().report('failing');
+  now += 30_000 + 5 * 60_000 - 1;
+  expect(breaker.isOpenAndInUse).toBe(true);
+  now += 1;
+  expect(breaker.isOpenAndInUse).toBe(false);
+
+  const probe = breaker.enter();
+  expect([probe.kind, breaker.enter().kind, breaker.isOpenAndInUse]).toEqual(['pass', 'open', true]);
+  probe.report('failing');
+  expect(breaker.isOpenAndInUse).toBe(true);
+});

@@ -1,5 +1,6 @@
 const FAILURES_TO_OPEN = 5;
 const OPEN_MS = 30_000;
+const IDLE_MS = 5 * 60_000;
 
 /** `neither` is for a call that told us nothing about the vendor's health. */
 export type Health = 'well' | 'failing' | 'neither';
@@ -16,6 +17,11 @@ export class Breaker {
 
   get isOpen(): boolean {
     return this.openUntil !== undefined;
+  }
+
+  /** Open, and not just for want of a call to probe with: nothing closes one that nobody calls. */
+  get isOpenAndInUse(): boolean {
+    return this.openUntil !== undefined && (this.probing || this.now() < this.openUntil + IDLE_MS);
   }
 
   /** A call that passes must report, once. */

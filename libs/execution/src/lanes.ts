@@ -20,7 +20,7 @@ export class Lanes {
   private readonly workspaces = new LRUCache<string, BulkheadPolicy>({ max: 10_000 });
 
   get openBreakers(): number {
-    return [...this.lanes.values()].filter(({ breaker }) => breaker.isOpen).length;
+    return [...this.lanes.values()].filter(({ breaker }) => breaker.isOpenAndInUse).length;
   }
 
   /** Runs `work` once the connection has room. Gives `full` when too many are already waiting. */

@@ -202,7 +202,7 @@ async function enqueue(
     const enqueued = await write(bounds.timeoutMs - spentMs);
     if (enqueued === 'queued') return enqueued;
     // A Redis that has lost its data no longer knows whether the call has run.
-    if (enqueued === 'partition_empty') break;
+    if (enqueued === 'partition_empty' || enqueued === 'lost') break;
   }
   return 'unsure';
 }
@@ -218,6 +218,7 @@ export function refusalOf(
       return shedder.refusal('backlog');
     case 'partition_empty':
       return new NotReady('its store is being restored');
+    case 'lost':
     case 'not_written':
       return new NotReady('Redis cannot take the call');
   }

@@ -48,11 +48,8 @@ function answerFor(receipt: Receipt, { outcome, result, error }: KeptEnding): An
 async function keptAnswerFor({ reader, strongbox }: RecordingDeps, receipt: Receipt): Promise<Answer> {
   const { workspace, id, outcome } = receipt;
   const sealed = await reader.sealedResult(workspace, id);
-  if (sealed)
-    return answerFor(
-      receipt,
-      JSON.parse(strongbox.open('result', { workspace, receiptId: id }, sealed)) as KeptEnding,
-    );
+  const kept = sealed && strongbox.open('result', { workspace, receiptId: id }, sealed);
+  if (kept) return answerFor(receipt, JSON.parse(kept) as KeptEnding);
   if (outcome === 'unknown')
     return { error: errorBody('outcome_unknown', `${MADE_BEFORE} Read receipt ${id} with get_receipt.`) };
   return {

@@ -8,3 +8,4 @@ export { closeOrphans, sweepEvents, sweepWatches } from './watch/sweep.js';
 export { GroupCommit } from './group-commit.js';
 export { generateStorageKey, type StoredArguments, Strongbox } from './strongbox.js';
 export { checkpointPusher, witnessAt } from './witness.js';
+export { argumentsTextOf } from './watch/call.js';

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { entryIdOf, type QueryMessage, type Receipt, type Resolved } from '#libs/contracts';
 import type { KeyRotation, LedgerHead } from '#libs/sql';
 import type { RecordingDeps } from './deps.js';
@@ -15,7 +16,11 @@ export async function answerQuery(
       return (await reader.receipt(query.workspace, query.receiptId)) ?? null;
     case 'arguments': {
       const sealed = await reader.sealedArguments(query.workspace, query.receiptId);
-      return sealed ? strongbox.openArguments(query, sealed) : null;
+      if (!sealed) return null;
+      // Not `null`, which would say that they were erased.
+      return (
+        strongbox.openArguments(query, sealed) ?? assert.fail('the storage key does not open the arguments')
+      );
     }
     case 'ledger_head':
       return (await writer.append(query.workspace, [])).head;

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import type { Logger } from '#libs/contracts';
 import { digestOf, SALT_BYTES } from '#libs/ledger';
 
 const FORMAT = 1;
@@ -26,11 +27,17 @@ export function generateStorageKey(): string {
   return randomBytes(32).toString('base64');
 }
 
-/** Encrypts what is kept beside the ledger. A box is a format byte, an IV, AES-256-GCM ciphertext and its tag. */
+/**
+ * Encrypts what is kept beside the ledger. A box is a format byte, an IV, AES-256-GCM ciphertext and its tag.
+ * One that this key does not open gives nothing: to throw would keep its message on `outcomes` for ever.
+ */
 export class Strongbox {
   readonly #key: Buffer;
 
-  constructor(storageKey: string) {
+  constructor(
+    storageKey: string,
+    private readonly log?: Logger,
+  ) {
     this.#key = Buffer.from(storageKey, 'base64');
   }
 
@@ -41,20 +48,22 @@ export class Strongbox {
     return { digest, sealed: this.#seal('arguments', place, Buffer.concat([salt, Buffer.from(text)])) };
   }
 
-  openArguments(place: Place, box: Buffer): StoredArguments {
+  openArguments(place: Place, box: Buffer): StoredArguments | undefined {
     const bytes = this.#open('arguments', place, box);
-    return {
-      salt: bytes.subarray(0, SALT_BYTES).toString('base64'),
-      arguments: bytes.subarray(SALT_BYTES).toString(),
-    };
+    return (
+      bytes && {
+        salt: bytes.subarray(0, SALT_BYTES).toString('base64'),
+        arguments: bytes.subarray(SALT_BYTES).toString(),
+      }
+    );
   }
 
   seal(purpose: Purpose, place: Place, text: string): Buffer {
     return this.#seal(purpose, place, Buffer.from(text));
   }
 
-  open(purpose: Purpose, place: Place, box: Buffer): string {
-    return this.#open(purpose, place, box).toString();
+  open(purpose: Purpose, place: Place, box: Buffer): string | undefined {
+    return this.#open(purpose, place, box)?.toString();
   }
 
   // A key for each box binds it to its place, and keeps random IVs far from their birthday bound.
@@ -70,7 +79,7 @@ export class Strongbox {
     return Buffer.concat([Buffer.of(FORMAT), iv, cipher.update(bytes), cipher.final(), cipher.getAuthTag()]);
   }
 
-  #open(purpose: string, place: Place, box: Buffer): Buffer {
+  #open(purpose: string, place: Place, box: Buffer): Buffer | undefined {
     assert.equal(box[0], FORMAT, 'this box was written by a later release');
     const decipher = createDecipheriv(
       'aes-256-gcm',
@@ -78,6 +87,15 @@ export class Strongbox {
       box.subarray(1, 1 + IV_BYTES),
     );
     decipher.setAuthTag(box.subarray(-TAG_BYTES));
-    return Buffer.concat([decipher.update(box.subarray(1 + IV_BYTES, -TAG_BYTES)), decipher.final()]);
+    try {
+      return Buffer.concat([decipher.update(box.subarray(1 + IV_BYTES, -TAG_BYTES)), decipher.final()]);
+    } catch {
+      const { workspace, receiptId } = place;
+      this.log?.error(
+        { workspace, receiptId, purpose },
+        'COUNTERFOIL_STORAGE_KEY does not open what was stored',
+      );
+      return undefined;
+    }
   }
 }

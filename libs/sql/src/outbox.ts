@@ -31,12 +31,13 @@ const LAST_SEQUENCE = {
 export class Outbox {
   constructor(private readonly database: Database) {}
 
-  async oldest(limit: number): Promise<OutboxItem[]> {
+  async oldest(limit: number, after = 0): Promise<OutboxItem[]> {
     const rows = await this.database.run((db) =>
       db
         .selectFrom('outbox')
         .innerJoin('workspaces', 'workspaces.name', 'outbox.workspace')
         .select(['sequence', 'partition', 'message'])
+        .where('sequence', '>', after)
         .orderBy('sequence')
         .limit(limit)
         .execute(),

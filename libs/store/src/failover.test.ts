@@ -1,4 +1,4 @@
-import { accountOf, endingWithout, errorBody, newId } from '#libs/contracts';
+import { accountOf, endingWithout, errorBody, newId, NotReady } from '#libs/contracts';
 import { eventually, LocalRedis, testLink } from '#libs/testkit';
 import { Mirror, RedisBudgets, reservationsOf, ringsOf } from './index.js';
 
@@ -118,4 +118,63 @@ it('takes a restart for no failover', async () => {
   await redis.restart();
   await eventually(() => link.run((client) => client.ping()));
   expect(await fence(link, call)).toMatchObject({ kind: 'send', sentBefore: false });
+});
+
+describe('an enqueue that is repeated, as its answer was lost', () => {
+  const bounds = { timeoutMs: LONG, backlogBytesMax: 1e6 };
+  const newCall = () => ({ ...caller, kind: 'tool_call', receiptId: newId('rcpt') });
+
+  /** A ring whose link the test can swap, and a way to write to it unheard. */
+  async function deafRing() {
+    const wire = { link: await linkTo(master), fault: undefined };
+    const ring = ringsOf({
+      keys: wire.link.keys,
+      reaches: () => true,
+      async eval(script, keys, args) {
+        const fault = args.length > 0 && wire.fault;
+        const reply = fault === 'swallowed' ? undefined : await wire.link.eval(script, keys, args);
+        if (fault) throw new NotReady('Redis cannot answer', new Error('Connection is closed.'));
+        return reply;
+      },
+    })(0);
+    async function unsure(fault) {
+      const call = newCall();
+      wire.fault = fault;
+      await expect(ring.enqueue(call, bounds)).rejects.toThrow(NotReady);
+      wire.fault = undefined;
+      return call;
+    }
+    return { wire, ring, unsure };
+  }
+
+  it('is not written to a partition that was wiped and filled again', async () => {
+    const { wire, ring, unsure } = await deafRing();
+    const call = await unsure('unheard');
+    await master.command('FLUSHALL');
+    await new Mirror(wire.link).fill(0, 'test', async () => undefined);
+    expect(await ring.enqueue(newCall(), bounds)).toBe('queued');
+    expect(await ring.enqueue(call, bounds)).toBe('lost');
+    expect(await ringsOf(wire.link)(0).stateOf(call)).toBe('done');
+    expect(await ring.enqueue(await unsure('swallowed'), bounds)).toBe('queued');
+  });
+
+  it('is not written to a promoted replica that never had it', async () => {
+    const replica = await redis.addReplica(master);
+    const { wire, ring, unsure } = await deafRing();
+    const passedOn = await unsure('unheard');
+    expect(await wire.link.isReplicated()).toBe(true);
+    await redis.promote(replica);
+    const leftBehind = await unsure('unheard');
+    wire.link = await linkTo(replica);
+    expect(await ring.enqueue(passedOn, bounds)).toBe('queued');
+    expect(await ring.enqueue(leftBehind, bounds)).toBe('lost');
+  });
+
+  it('is written after a restart', async () => {
+    const { wire, ring, unsure } = await deafRing();
+    const call = await unsure('swallowed');
+    await redis.restart();
+    await eventually(() => wire.link.run((client) => client.ping()));
+    expect(await ring.enqueue(call, bounds)).toBe('queued');
+  });
 });

@@ -2,7 +2,7 @@ export { RedisBudgets } from './budgets.js';
 export { RedisKeyCache } from './key-cache.js';
 export type { Filling } from './filling.js';
 export { RedisLostCalls } from './lost-calls.js';
-export { Mirror } from './mirror.js';
+export { Mirror, Unreplicated } from './mirror.js';
 export { reservationsOf } from './reservations.js';
 export { ringsOf } from './ring.js';
 export { RedisSealedSecrets } from './sealed-secrets.js';

@@ -41,6 +41,13 @@ if redis.call('EXISTS', KEYS[1]) == 0 then return end
 if tonumber(redis.call('HGET', KEYS[1], 'carried') or 0) < tonumber(ARGV[1]) then redis.call('HSET', KEYS[1], 'carried', ARGV[1]) end`,
 );
 
+/** The masters have what was written, and a failover could lose it. */
+export class Unreplicated extends NotReady {
+  constructor() {
+    super('the replicas of Redis do not answer');
+  }
+}
+
 /** Control's writes to the copy of SQL that the call path reads. Each may be repeated. */
 export class Mirror {
   constructor(private readonly link: RedisLink) {}
@@ -73,7 +80,7 @@ export class Mirror {
 
   /** Resolves once a failover would keep what has been written. */
   async awaitReplicas(): Promise<void> {
-    if (!(await this.link.isReplicated())) throw new NotReady('the replicas of Redis do not answer');
+    if (!(await this.link.isReplicated())) throw new Unreplicated();
   }
 
   async noteCarried(partition: number, sequence: number): Promise<void> {

@@ -7,20 +7,33 @@ import { RATE_LUA } from './rate-lua.js';
 // A finished call is remembered for longer than edge repeats an enqueue.
 const DONE_KEPT_MS = 60_000;
 
+// A partition's era ends with a wipe or a failover. Within one, Redis has all that it has taken in.
+const ERA_LUA = `${HISTORY_LUA}
+local function eraOf(filled) return history() .. ':' .. (redis.call('HGET', filled, 'openedAt') or '') end
+local function hasEnded(era, filled)
+  local since, openedAt = string.match(era, '(.*):(.*)')
+  return failedOverSince(since) or openedAt ~= (redis.call('HGET', filled, 'openedAt') or '')
+end`;
+
+export const READ_ERA = new Script('finishes', `${ERA_LUA}\nreturn eraOf(KEYS[1])`);
+
+/** A repeat gives the era from before the first write. */
 export const ENQUEUE = new Script(
   'admits',
-  `${HISTORY_LUA}
+  `${ERA_LUA}
 local call, calls, backlog, filled, revoked = unpack(KEYS)
-local message, keyId, timeoutMs, backlogMax, agent = unpack(ARGV)
-if redis.call('EXISTS', call) == 1 then return 'queued' end
-if redis.call('EXISTS', filled) == 0 then return 'partition_empty' end
-if redis.call('SISMEMBER', revoked, keyId) == 1 then return 'revoked' end
-if (redis.call('GET', backlog) or 0) + #message > tonumber(backlogMax) then return 'backlog_full' end
+local message, keyId, timeoutMs, backlogMax, agent, firstEra = unpack(ARGV)
+local era = eraOf(filled)
+if redis.call('EXISTS', call) == 1 then return {'queued', era} end
+if redis.call('EXISTS', filled) == 0 then return {'partition_empty', era} end
+if firstEra ~= '' and hasEnded(firstEra, filled) then return {'lost', era} end
+if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked', era} end
+if (redis.call('GET', backlog) or 0) + #message > tonumber(backlogMax) then return {'backlog_full', era} end
 ${NOW}
 redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now + timeoutMs, 'agent', agent, 'history', history())
 redis.call('INCRBY', backlog, #message)
 redis.call('XADD', calls, '*', 'm', message)
-return 'queued'`,
+return {'queued', era}`,
 );
 
 export const TAKE_RATE = new Script(

@@ -38,7 +38,7 @@ import { sendProgress } from '#libs/streams';
 import { ADMIT, HOLD } from './admit-scripts.js';
 import { budgetKeysOf, limitArgsOf, overBudgetOf, toolSettlementOf } from './budgets.js';
 import { names } from './names.js';
-import { COMPLETE, END, ENQUEUE, FENCE, FORWARD, REPORT, TAKE_RATE } from './ring-scripts.js';
+import { COMPLETE, END, ENQUEUE, FENCE, FORWARD, READ_ERA, REPORT, TAKE_RATE } from './ring-scripts.js';
 import { journalOf } from './steps.js';
 
 /** What follows the kind in a reply of the admitting scripts. */
@@ -50,7 +50,7 @@ const ADMITTED_FIELDS: Partial<Record<Admitted['kind'], string[]>> = {
 };
 
 // Redis gives these before a script starts.
-const TURNED_AWAY = /^(OOM|LOADING|READONLY|MISCONF|NOREPLICAS|CLUSTERDOWN|TRYAGAIN)/;
+const TURNED_AWAY = /^(OOM|LOADING|READONLY|MISCONF|NOREPLICAS|CLUSTERDOWN|TRYAGAIN|MOVED|ASK)/;
 
 interface ScriptInput {
   keys: string[];
@@ -59,15 +59,24 @@ interface ScriptInput {
 
 type InWorkspace = Pick<Call, 'workspace'>;
 
+interface Eras {
+  /** Of each partition, as last heard. */
+  latest: Map<number, string>;
+  /** From before the first write of each call that may have been written. */
+  first: WeakMap<CallMessage, string>;
+}
+
 /** Gives the ring of any partition. */
 export function ringsOf(link: RedisLink): (partition: number) => Ring {
-  return (partition) => new RedisRing(link, partition);
+  const eras: Eras = { latest: new Map(), first: new WeakMap() };
+  return (partition) => new RedisRing(link, partition, eras);
 }
 
 class RedisRing implements Ring {
   constructor(
     private readonly link: RedisLink,
     private readonly partition: number,
+    private readonly eras: Eras,
   ) {}
 
   get steps(): StepJournal {
@@ -79,23 +88,28 @@ class RedisRing implements Ring {
     bounds: { timeoutMs: number; backlogBytesMax: number },
   ): Promise<Enqueued> {
     if (!this.link.reaches(this.backlog())) return 'not_written';
-    const keys = [
-      this.state(call),
-      this.stream('calls'),
-      this.backlog(),
-      names.filled(this.link.keys, this.partition),
-      this.revoked(call),
-    ];
+    const { latest, first } = this.eras;
+    const filled = names.filled(this.link.keys, this.partition);
+    const before =
+      first.get(call) ??
+      latest.get(this.partition) ??
+      (await this.link.eval<string>(READ_ERA, [filled], []).catch(() => undefined));
+    if (before === undefined) return 'not_written';
+    const keys = [this.state(call), this.stream('calls'), this.backlog(), filled, this.revoked(call)];
     try {
-      return await this.link.eval(ENQUEUE, keys, [
+      const [enqueued, era] = await this.link.eval<[Enqueued, string]>(ENQUEUE, keys, [
         JSON.stringify(call),
         call.keyId,
         bounds.timeoutMs,
         bounds.backlogBytesMax,
         claimantOf(call),
+        first.get(call) ?? '',
       ]);
+      latest.set(this.partition, era);
+      return enqueued;
     } catch (error) {
       if (error instanceof NotReady && TURNED_AWAY.test(messageOf(error.cause))) return 'not_written';
+      first.set(call, before);
       throw error;
     }
   }

@@ -21,6 +21,7 @@ import {
   RedisIntrospections,
   RedisKeyCache,
   ringsOf,
+  Unreplicated,
 } from '#libs/store';
 import { type Address, StreamsClient, subscription } from '#libs/streams';
 import { sealingKeyOf, SealingSettings } from '#libs/vault';
@@ -208,16 +209,19 @@ export function start(env: Environment): Promise<RunningService> {
   );
 }
 
-/** Gives a check of whether the last run succeeded. */
+/** Gives a check of whether the last run reached Redis. */
 async function keepRelaying(relay: Relay, { log, onStop }: ServiceContext): Promise<() => boolean> {
   let fault: string | undefined;
+  let isUnreplicated = false;
   const run = (): Promise<unknown> => relay.catchUp().then(() => (fault = undefined));
   const onError = (error: unknown): void => {
+    // No cause to leave the balancer: nobody could then revoke a key.
+    isUnreplicated = error instanceof Unreplicated;
     if (fault !== messageOf(error))
       log.error({ cause: (fault = messageOf(error)) }, 'Redis cannot be brought up to date');
   };
   await within(FIRST_RELAY_MS_MAX, run().catch(onError));
   const relaying = repeat(RELAY_EVERY_MS, run, onError);
   onStop(() => relaying.stop());
-  return () => fault === undefined;
+  return () => fault === undefined || isUnreplicated;
 }

@@ -52,7 +52,7 @@ export function start(env: Environment): Promise<RunningService> {
           writer,
           reader,
           commits: new GroupCommit(writer, context.tracer),
-          strongbox: new Strongbox(settings.COUNTERFOIL_STORAGE_KEY),
+          strongbox: new Strongbox(settings.COUNTERFOIL_STORAGE_KEY, context.log),
         };
         keepWatching(deps, context);
         return {

@@ -1,7 +1,7 @@
 import { approvalPageOf, type NoticeJob } from '#libs/contracts';
 import { JobQueues } from '#libs/jobs';
 import type { NewsDeps } from '#libs/notices';
-import { answerQuery, type RecordingDeps, type StoredArguments } from '#libs/recording';
+import { argumentsTextOf, type RecordingDeps } from '#libs/recording';
 import type { ServiceContext } from '#libs/runtime';
 import { ApprovalTable, type Database } from '#libs/sql';
 import { RedisApprovals } from '#libs/store';
@@ -23,10 +23,9 @@ export function newsDeps(
       const record = await table.find(workspace, id);
       if (!record) return undefined;
       const { heldReceiptId: receiptId, rules } = record.request;
-      const stored = await answerQuery(deps, { v: 1, kind: 'arguments', workspace, receiptId });
       return {
         ...record.view,
-        arguments: (stored as StoredArguments | null)?.arguments,
+        arguments: await argumentsTextOf(deps, { workspace, receiptId }),
         policies: rules.map(({ policy }) => policy),
         url: consoleUrl && approvalPageOf(consoleUrl, workspace, id),
       };

@@ -30,9 +30,8 @@ export async function callOf(deps: RecordingDeps, watch: Watch): Promise<Watched
   const receipt = await reader.receipt(workspace, receiptId);
   if (!receipt) return undefined;
   const argumentsText = await argumentsTextOf(deps, watch);
-  const response = sealedResponse
-    ? (parseJson(strongbox.open('response', watch, sealedResponse), RESPONSE_DEPTH_MAX) as JsonObject)
-    : undefined;
+  const responseText = sealedResponse && strongbox.open('response', watch, sealedResponse);
+  const response = responseText ? (parseJson(responseText, RESPONSE_DEPTH_MAX) as JsonObject) : undefined;
   const known = knownOf(receiptId, argumentsText, response);
   return { ...(await snapshots.watchedBy(receipt)), watch, receipt, argumentsText, known };
 }
@@ -51,7 +50,7 @@ export async function argumentsTextOf(
   place: { workspace: string; receiptId: string },
 ): Promise<string | undefined> {
   const sealed = await reader.sealedArguments(place.workspace, place.receiptId);
-  return sealed && strongbox.openArguments(place, sealed).arguments;
+  return sealed && strongbox.openArguments(place, sealed)?.arguments;
 }
 
 export function knownOf(

@@ -52,7 +52,7 @@ export async function applyParkedEvents(
   for (const event of events) {
     if (!event.sealedBody) continue;
     const body = deps.strongbox.open('event', { workspace, receiptId: event.id }, event.sealedBody);
-    receipt = (await apply(deps, call, event, body)) ?? receipt;
+    if (body !== undefined) receipt = (await apply(deps, call, event, body)) ?? receipt;
   }
   return receipt;
 }
