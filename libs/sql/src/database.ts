@@ -145,6 +145,8 @@ function postgresAt(connectionString: string, silenceMsMax: number): PostgresDia
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
     lock_timeout: LOCK_WAIT_MS,
+    // Or a query that we have given up would run on beside its repeats.
+    statement_timeout: silenceMsMax,
     // A replica that stalls must not keep the ledger's head locked.
     idle_in_transaction_session_timeout: 10_000,
   });
