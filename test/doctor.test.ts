@@ -47,7 +47,8 @@ test('a sound gateway has nothing to mend', async () => {
 
 test('a warning says what to do, and fails only with --strict', async () => {
   await fleet.admin('DELETE', '/secrets/SHOP_TOKEN');
-  const said = 'warn workspace acme: SHOP_TOKEN is not set. Run "counterfoil secrets set SHOP_TOKEN".';
+  const said =
+    'warn workspace acme: SHOP_TOKEN is not set. Run "counterfoil secrets set SHOP_TOKEN -w acme".';
   expect([await doctor(), await doctor(atFleet(), '--strict')]).toEqual([
     [0, said],
     [1, said],

@@ -45,7 +45,10 @@ test.each([
   [{ waitingAgeMs: 3000 }, /^warn stream permits of p3: 7 messages untaken, the oldest for 3 s.*dispatch/],
   [{ waitingAgeMs: 11_000 }, /^fail stream permits/],
   [{ waitingAgeMs: 11_000, stream: 'usage' }, /^warn stream usage.*meter/],
-  [{ pendingAgeMs: 400_000, stream: 'outcomes' }, /^warn .*unfinished after 400 s.*receipts/],
+  [{ pendingAgeMs: 400_000 }, /^warn .*unfinished after 400 s.*dispatch/],
+  [{ pendingAgeMs: 29_000, stream: 'outcomes' }, undefined],
+  [{ pendingAgeMs: 31_000, stream: 'outcomes' }, /^fail .*uncommitted after 31 s.*receipts/],
+  [{ pendingAgeMs: 31_000, waitingAgeMs: 3000, stream: 'settlements' }, /^fail .*uncommitted/],
 ])('a stream with %j', (odd, said) => {
   const depth = { stream: 'permits', lag: 7, pending: 1, waitingAgeMs: 0, pendingAgeMs: 0, ...odd };
   expect(troubles(ofStreams([{ partition: 3, depths: [depth] }]))).toEqual(
@@ -64,10 +67,11 @@ test.each([
 
 test.each([
   [{}, {}, undefined],
+  [{ missingSecrets: ['TOKEN'] }, {}, /secrets set TOKEN -w acme/],
   [{ unknown: ['rcpt_1'] }, {}, /rcpt_1.*--outcome unknown/],
   [{ contradicted: ['rcpt_2'] }, {}, /rcpt_2.*--verification contradicted/],
-  [{}, { state: 'failing', recent: [{ fault: true, receiptId: 'rcpt_3' }] }, /receipts show rcpt_3/],
-  [{}, { state: 'disconnected', missingLogins: [{}] }, /reconnect shop/],
+  [{}, { state: 'failing', recent: [{ fault: true, receiptId: 'rcpt_3' }] }, /receipts show rcpt_3 -w acme/],
+  [{}, { state: 'disconnected', missingLogins: [{}] }, /reconnect shop -w acme/],
   [{}, { missingLogins: [{}] }, /lacks a login/],
   [{}, { drift: { state: 'unlocked' } }, /no lock file/],
   [{}, { drift: { state: 'drifted' } }, /differ from its lock file/],

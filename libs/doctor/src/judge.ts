@@ -8,6 +8,8 @@ const WAITING_WARN_MS = 2000;
 const WAITING_FAIL_MS = 10_000;
 /** Longer than a call may take. */
 const PENDING_WARN_MS = 5 * 60_000;
+/** As for the alert. Receipts holds a message only for as long as its commit takes. */
+const COMMIT_FAIL_MS = 30_000;
 const SKEW_WARN_MS = 5000;
 const OUTBOX_FAIL_MS = 30_000;
 
@@ -68,6 +70,14 @@ export function ofStreams(partitions: { partition: number; depths: Depth[] }[]):
   const found = partitions.flatMap(({ partition, depths }) =>
     depths.flatMap(({ stream, lag, waitingAgeMs, pendingAgeMs }) => {
       const [about, reader] = [`stream ${stream} of p${partition}`, READER[stream]];
+      if ((stream === 'outcomes' || stream === 'settlements') && pendingAgeMs > COMMIT_FAIL_MS) {
+        const stalled = `A message is uncommitted after ${seconds(pendingAgeMs)}.`;
+        return check(
+          'fail',
+          about,
+          `${stalled} Read the log of ${reader}, and look for locks in the database.`,
+        );
+      }
       if (waitingAgeMs > WAITING_WARN_MS) {
         const state = waitingAgeMs > WAITING_FAIL_MS && stream !== 'usage' ? 'fail' : 'warn';
         const waits = `${counted(lag, 'message')} untaken, the oldest for ${seconds(waitingAgeMs)}.`;
@@ -122,8 +132,10 @@ export function ofWorkspace({ workspace, connections, ...facts }: WorkspaceFacts
   const ofReceipts = (ids: string[], what: string, flag: string): string[] =>
     ids.slice(0, 1).map((id) => `The last day has ${what}, such as ${id}. Run "${list} ${flag}".`);
   const messages = [
-    ...facts.missingSecrets.map((name) => `${name} is not set. Run "counterfoil secrets set ${name}".`),
-    ...connections.flatMap(({ name, health }) => troublesOf(name, health)),
+    ...facts.missingSecrets.map(
+      (name) => `${name} is not set. Run "counterfoil secrets set ${name} -w ${workspace}".`,
+    ),
+    ...connections.flatMap(({ name, health }) => troublesOf(workspace, name, health)),
     ...ofReceipts(facts.unknown, 'calls whose outcome is unknown', '--outcome unknown'),
     ...ofReceipts(facts.contradicted, 'calls that evidence contradicts', '--verification contradicted'),
   ];
@@ -132,16 +144,19 @@ export function ofWorkspace({ workspace, connections, ...facts }: WorkspaceFacts
 }
 
 function troublesOf(
+  workspace: string,
   name: string,
   { state, recent, missingLogins, drift }: ConnectionView['health'],
 ): string[] {
-  const run = (command: string): string => `Run "counterfoil connectors ${command}".`;
+  const run = (command: string): string => `Run "counterfoil connectors ${command} -w ${workspace}".`;
   if (state === 'disconnected') return [`${name} is disconnected. ${run(`reconnect ${name}`)}`];
   const example = recent.find(({ fault }) => fault)?.receiptId ?? '';
   return [
-    state === 'failing' && `Calls to ${name} are failing. Run "counterfoil receipts show ${example}".`,
+    state === 'failing' &&
+      `Calls to ${name} are failing. Run "counterfoil receipts show ${example} -w ${workspace}".`,
     missingLogins.length > 0 && `${name} lacks a login. ${run('logins')}`,
-    drift?.state === 'unlocked' && `${name} has no lock file. ${run(`introspect DIR ${name}`)}`,
+    drift?.state === 'unlocked' &&
+      `${name} has no lock file. Run "counterfoil connectors introspect DIR ${name}".`,
     drift?.state === 'drifted' && `The tools of ${name} differ from its lock file. ${run(`drift ${name}`)}`,
     drift?.state === 'failed' && `The tools of ${name} could not be listed. ${run(`drift ${name}`)}`,
   ].filter((message) => typeof message === 'string');
