@@ -1,5 +1,6 @@
-import { eventually, Gateway, Vendor } from '#libs/testkit';
+import { eventually, Gateway, MockProvider, Vendor } from '#libs/testkit';
 import { holdAnswers, ORDER } from './support/fleet.js';
+import { ask, modelFiles, PROVIDER_KEYS } from './support/models.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
 
 const PLACES = 8;
@@ -42,5 +43,28 @@ test('a workspace past its share is shed with Retry-After, another is served, an
     expect(slow.seen).toHaveLength(PLACES / 2 + 1);
   } finally {
     await Promise.all([gateway.stop(), slow.stop(), quick.stop()]);
+  }
+});
+
+test('prompts that wait for a slow provider are bounded by their size', async () => {
+  const provider = await MockProvider.start();
+  const gateway = await Gateway.start({
+    files: modelFiles(provider, { agents: 'support: { models: ["*"] }' }),
+    env: { ...PROVIDER_KEYS, COUNTERFOIL_PROMPT_BYTES_MAX: '400000' },
+  });
+  try {
+    const { key } = await gateway.createKey('support');
+    const messages = [{ role: 'user', content: 'x'.repeat(100_000) }];
+    const call = () => gateway.edge(key, 'POST', '/v1/chat/completions', ask('gpt-4o', { messages }));
+    provider.next({ hold: true }, { hold: true });
+    const taken = [call(), call()];
+    await eventually(() => expect(provider.held).toBe(2));
+    const { status, headers, body } = await call();
+    expect([status, headers.get('retry-after'), body.error?.code]).toEqual([503, '1', 'overloaded']);
+
+    provider.release();
+    for (const answer of [...(await Promise.all(taken)), await call()]) expect(answer.status).toBe(200);
+  } finally {
+    await Promise.all([gateway.stop(), provider.stop()]);
   }
 });

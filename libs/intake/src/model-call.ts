@@ -46,7 +46,8 @@ export async function relayModelCall(
   response: ServerResponse,
 ): Promise<void> {
   const { workspace, partition } = visit.key;
-  const { leave } = deps.shedder.enter(workspace, deps.backlogAgeMs(partition, ['model-calls']));
+  const ageMs = deps.backlogAgeMs(partition, ['model-calls']);
+  const { leave } = deps.shedder.enter(workspace, ageMs, visit.body.length);
   // A stream that has begun is no longer waiting for anything of ours.
   await relay(deps, visit, response, leave).finally(leave);
 }

@@ -7,15 +7,16 @@ function shedderWith(places = 8192) {
   const shedder = new Shedder(
     {
       places,
+      bytes: 1000,
       backlogAgeMsMax: 10_000,
       isBusy: () => world.busy,
       count: (cause) => world.causes.push(cause),
     },
     () => world.now,
   );
-  const enter = (workspace, ageMs = 0) => {
+  const enter = (workspace, ageMs = 0, bytes = 0) => {
     try {
-      return shedder.enter(workspace, ageMs);
+      return shedder.enter(workspace, ageMs, bytes);
     } catch (error) {
       expect(error.body).toMatchObject({ code: 'overloaded', retryable: true, retryAfterMs: 1000 });
       return undefined;
@@ -64,6 +65,16 @@ describe('the shedder', () => {
     expect([unread('a'), unread('b')]).toEqual([true, false]);
     leaveAll(held);
     expect(unread('a')).toBe(false);
+  });
+
+  it('shares out bytes as it does places, and takes them back once', () => {
+    const { enter } = shedderWith();
+    const take = (workspace) => Array.from({ length: 20 }, () => enter(workspace, 0, 50)).filter(Boolean);
+    const [first, second] = [take('a'), take('b')];
+    expect([first.length, second.length]).toEqual([10, 5]);
+    expect(enter('a')).toBeDefined();
+    leaveAll([...first, ...first, ...second]);
+    expect(take('a')).toHaveLength(10);
   });
 
   it('refuses everyone once the backlog is too old', () => {

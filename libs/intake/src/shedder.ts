@@ -8,6 +8,8 @@ const SQUEEZE_MS = 1000;
 /** The part of the places that is open to busy workspaces. Strained, a burst still fits; squeezed, the queue is short. */
 const PART = { calm: 1, strained: 1 / 4, squeezed: 1 / 32 };
 
+const NOTHING = { calls: 0, bytes: 0 };
+
 export const OVERLOADED = errorBody(
   'overloaded',
   'The gateway is overloaded, and did not take the call. Try again shortly.',
@@ -26,6 +28,8 @@ export interface Place {
 
 interface ShedderOptions {
   places: number;
+  /** Of the requests that places hold in memory. These are shared out as places are. */
+  bytes: number;
   backlogAgeMsMax: number;
   /** Whether this replica has no CPU to spare. */
   isBusy: () => boolean;
@@ -37,8 +41,9 @@ interface ShedderOptions {
  * free. So one alone takes half of them, busy ones end up with equal shares, and a quiet one finds room.
  */
 export class Shedder {
-  private readonly byWorkspace = new Map<string, number>();
+  private readonly byWorkspace = new Map<string, { calls: number; bytes: number }>();
   private taken = 0;
+  private bytesTaken = 0;
   private squeezedUntil = -Infinity;
 
   constructor(
@@ -51,14 +56,16 @@ export class Shedder {
   }
 
   /** Takes a place, or throws. `backlogAgeMs` is that of the streams that the call would join. */
-  enter(workspace: string, backlogAgeMs: number): Place {
+  enter(workspace: string, backlogAgeMs: number, bytes = 0): Place {
     if (backlogAgeMs > this.options.backlogAgeMsMax) throw this.refusal('age');
     if (this.isOverShare(workspace, backlogAgeMs)) throw this.refusal('share');
-    const isLight = (this.byWorkspace.get(workspace) ?? 0) < FEW;
-    this.change(workspace, 1);
+    const own = this.byWorkspace.get(workspace) ?? NOTHING;
+    if (bytes > 0 && own.bytes >= this.options.bytes - this.bytesTaken) throw this.refusal('share');
+    const isLight = own.calls < FEW;
+    this.change(workspace, 1, bytes);
     let held = true;
     const leave = (): void => {
-      if (held) this.change(workspace, -1);
+      if (held) this.change(workspace, -1, -bytes);
       held = false;
     };
     return { isLight, leave };
@@ -77,7 +84,7 @@ export class Shedder {
   }
 
   private isOverShare(workspace: string, backlogAgeMs: number): boolean {
-    const own = this.byWorkspace.get(workspace) ?? 0;
+    const own = this.byWorkspace.get(workspace)?.calls ?? 0;
     const isStrained = backlogAgeMs >= STRAINED_AGE_MS || this.options.isBusy();
     const state = this.now() < this.squeezedUntil ? 'squeezed' : isStrained ? 'strained' : 'calm';
     const isOver = own >= this.options.places * (own < FEW ? 1 : PART[state]) - this.taken;
@@ -85,10 +92,12 @@ export class Shedder {
     return isOver;
   }
 
-  private change(workspace: string, by: number): void {
-    const own = (this.byWorkspace.get(workspace) ?? 0) + by;
-    if (own > 0) this.byWorkspace.set(workspace, own);
+  private change(workspace: string, calls: number, bytes: number): void {
+    const own = this.byWorkspace.get(workspace) ?? NOTHING;
+    if (own.calls + calls > 0)
+      this.byWorkspace.set(workspace, { calls: own.calls + calls, bytes: own.bytes + bytes });
     else this.byWorkspace.delete(workspace);
-    this.taken += by;
+    this.taken += calls;
+    this.bytesTaken += bytes;
   }
 }

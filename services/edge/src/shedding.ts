@@ -2,13 +2,16 @@ import { Counter, Gauge } from 'prom-client';
 import { SHED_CAUSES, Shedder } from '#libs/intake';
 import { type ServiceContext, setting } from '#libs/runtime';
 
-export const SHEDDING_SETTINGS = { COUNTERFOIL_CALLS_OPEN_MAX: setting.whole(8192, 2) };
+export const SHEDDING_SETTINGS = {
+  COUNTERFOIL_CALLS_OPEN_MAX: setting.whole(8192, 2),
+  COUNTERFOIL_PROMPT_BYTES_MAX: setting.whole(512 * 2 ** 20, 1024),
+};
 
 const SAMPLE_EVERY_MS = 500;
 const BUSY_UTILIZATION = 0.9;
 
 export function shedderFor(
-  context: ServiceContext<{ COUNTERFOIL_CALLS_OPEN_MAX: number; COUNTERFOIL_BACKLOG_AGE_MS_MAX: number }>,
+  context: ServiceContext<Record<keyof typeof SHEDDING_SETTINGS | 'COUNTERFOIL_BACKLOG_AGE_MS_MAX', number>>,
 ): Shedder {
   const { settings, metrics } = context;
   const shed = new Counter({
@@ -20,6 +23,7 @@ export function shedderFor(
   for (const why of SHED_CAUSES) shed.inc({ why }, 0);
   const shedder = new Shedder({
     places: settings.COUNTERFOIL_CALLS_OPEN_MAX,
+    bytes: settings.COUNTERFOIL_PROMPT_BYTES_MAX,
     backlogAgeMsMax: settings.COUNTERFOIL_BACKLOG_AGE_MS_MAX,
     isBusy: watchEventLoop(context),
     count: (why) => shed.inc({ why }),
