@@ -99,6 +99,15 @@ it('counts an error that MCP sends with a 200', () =>
     expect(await mcpCall('shop.plain')).toMatchObject({ status: 200, body: { result: { isError: true } } }),
   ));
 
+it('counts and logs the error that dispatch gives a model call, unless a fallback answers', () =>
+  expectRise({ 'counterfoil_errors_total{code="secret_unavailable"}': 1 }, async () => {
+    const call = (model) => gateway.edge(key, 'POST', '/v1/chat/completions', ask(model));
+    expect((await call('gpt-rescued')).status).toBe(200);
+    const { status, headers } = await call('gpt-keyless');
+    expect([status, headers.get('counterfoil-error')]).toEqual([502, null]);
+    await eventually(() => expect(gateway.logs).toMatch(/"status":502,.*"errorCode":"secret_unavailable"/));
+  }));
+
 it('counts a receipt once when its message comes twice, and a contradiction once when it is replayed', async () => {
   const message = {
     v: 1,

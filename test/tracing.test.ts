@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { eventually, Gateway, MockProvider, signStripe, startRemote, Vendor } from '#libs/testkit';
+import { eventually, Gateway, MockProvider, signStripe, startRemote, testLink, Vendor } from '#libs/testkit';
 import { Collector } from './support/collector.js';
 import { EFFECT_SECRETS, effectFiles, RefundDesk, send } from './support/effects.js';
 import { OFFICIAL_CLIENTS } from './support/mcp-clients.js';
@@ -7,6 +7,7 @@ import { ask, callerOf, drained, GPT_COST, modelFiles, PROVIDER_KEYS } from './s
 
 const REST = 'edge: POST /v1/tools/*';
 const PARENT = '00f067aa0ba902b7';
+const OPENAI_KEY = 'CANARY-shaped-like-a-name';
 
 let collector, vendor, desk, provider, remote, gateway, me;
 
@@ -54,6 +55,7 @@ when { context.args.body has amount && context.args.body.amount > 5000 } unless 
     env: {
       ...EFFECT_SECRETS,
       ...PROVIDER_KEYS,
+      OPENAI_KEY,
       ...collector.env,
       OTEL_EXPORTER_OTLP_HEADERS: 'x-collector-key=dummy',
       OTEL_RESOURCE_ATTRIBUTES: 'deployment.environment.name=staging',
@@ -195,6 +197,24 @@ describe('a tool call', () => {
     },
   );
 
+  it("that edge fails is logged with its trace's id", async () => {
+    const [trace, link] = [newTrace(), await testLink({ prefix: gateway.prefix })];
+    const write = async () => {
+      const [[, fields]] = await link.run((redis) =>
+        redis.xrevrange(link.keys.stream(0, 'permits'), '+', '-', 'COUNT', 1),
+      );
+      const { receiptId, replyTo } = JSON.parse(fields[fields.indexOf('m') + 1]);
+      await link.run((redis) => redis.xadd(link.keys.replies(0, replyTo), '*', 'id', receiptId, 'm', '{}'));
+    };
+    const { error } = await call('shop.plain', desk.order({ write }), trace.headers).finally(() =>
+      link.close(),
+    );
+    expect(error.code).toBe('internal');
+    await eventually(() =>
+      expect(gateway.logs).toContain(`"traceId":"${trace.id}","msg":"a request failed"`),
+    );
+  });
+
   it('makes no span where its caller does not sample', async () => {
     const [quiet, loud] = [newTrace('00'), newTrace()];
     const { receipt } = await call('shop.plain', desk.order(), quiet.headers);
@@ -266,10 +286,23 @@ describe('a model call', () => {
       'gen_ai.request.model': 'gpt-4o',
       'gen_ai.request.max_tokens': 100,
       'gen_ai.request.stream': stream,
+      'gen_ai.response.id': 'chatcmpl-mock',
+      'gen_ai.response.model': 'gpt-4o',
+      'gen_ai.response.finish_reasons': ['stop'],
       'gen_ai.usage.input_tokens': 12,
       'gen_ai.usage.output_tokens': 7,
       'counterfoil.cost.micro_usd': GPT_COST,
     });
+  });
+
+  it('leaves out a key that the provider repeats', async () => {
+    const { id, headers } = newTrace();
+    provider.next({ stop: OPENAI_KEY });
+    await me.openai.chat.completions.create(ask('gpt-4o', { messages }), { headers });
+    expect(provider.seen.at(-1).headers.authorization).toContain(OPENAI_KEY);
+    const [chat] = await collector.trace(id, [...attempt('chat gpt-4o'), 'edge: POST /v1/chat/completions']);
+    expect(chat.attributes['gen_ai.response.finish_reasons']).toHaveLength(1);
+    expect(JSON.stringify(chat)).not.toContain(OPENAI_KEY);
   });
 
   it('has a span for each attempt', async () => {

@@ -34,7 +34,10 @@ export class MeasuredGateway {
     tools: { peek: { read_only: true } }
 providers:
   openai: { dialect: openai, base_url: "${this.provider.baseUrl('openai')}", auth: { secret: SHOP_TOKEN }, allow_private: true }
+  keyless: { dialect: openai, base_url: "${this.provider.baseUrl('openai')}", auth: { secret: UNSET_KEY }, allow_private: true }
 models:
+  - { match: gpt-keyless, provider: keyless, price: { input: 1 } }
+  - { match: gpt-rescued, provider: keyless, fallbacks: [gpt-4o], price: { input: 1 } }
   - { match: "gpt-*", provider: openai, price: { input: 2.50, output: 10 } }
 agents:
   support: { tools: ["*"], models: ["gpt-*"] }

@@ -82,4 +82,6 @@ export interface ModelPermit extends z.infer<z.ZodObject<typeof attempt>> {
 
 /** On an answer from dispatch: the attempt failed before its first byte, and this fallback comes next. */
 export const FALLBACK_HEADER = 'counterfoil-fallback';
+/** On an answer from dispatch: it is an error of the gateway's own, with this code. */
+export const ERROR_HEADER = 'counterfoil-error';
 export const MODEL_PERMIT_ROUTE = '/internal/v1/model-calls';

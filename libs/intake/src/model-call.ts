@@ -3,6 +3,7 @@ import type { Dispatcher } from 'undici';
 import {
   callWorkOf,
   type Dialect,
+  ERROR_HEADER,
   type ErrorBody,
   type ErrorCode,
   FALLBACK_HEADER,
@@ -21,7 +22,7 @@ import { dialectOf, type Headers, readRequest, requestHeadersOf, streamError } f
 import { type IntakeDeps, refusalOf } from './intake.js';
 
 const DECISION_WAIT_MS = 10_000;
-const HOP_HEADERS = new Set(['connection', 'keep-alive', 'transfer-encoding', FALLBACK_HEADER]);
+const HOP_HEADERS = new Set(['connection', 'keep-alive', 'transfer-encoding', FALLBACK_HEADER, ERROR_HEADER]);
 
 export interface ModelIntakeDeps extends Pick<IntakeDeps, 'replies' | 'shedder' | 'backlogAgeMs'> {
   reservationsOf: (partition: number) => Reservations;
@@ -37,6 +38,8 @@ export interface ModelVisit {
   query: string;
   /** Emptied once the answer has begun, so that a long stream does not keep its prompt. */
   body: Buffer;
+  /** Hears of an error that dispatch made, if that is the caller's answer. */
+  onError: (code: string) => void;
 }
 
 /** Takes a model call through policy and dispatch, once more for each fallback. It throws only before any answer. */
@@ -132,6 +135,7 @@ async function ask(
 class Answer implements Sink {
   fallback?: number;
   private status = 0;
+  private errorCode?: string;
   private readonly headers: Headers = {};
   private readonly held: Buffer[] = [];
   private betweenEvents = true;
@@ -144,12 +148,13 @@ class Answer implements Sink {
 
   head(status: number, headers: Headers): void {
     this.status = status;
+    this.errorCode = headers[ERROR_HEADER]?.toString();
     for (const name in headers) if (!HOP_HEADERS.has(name)) this.headers[name] = headers[name];
     if (headers[FALLBACK_HEADER] !== undefined)
       return void (this.fallback = Number(headers[FALLBACK_HEADER]));
     this.visit.body = Buffer.alloc(0);
     this.onBegin();
-    this.response.writeHead(status, this.headers);
+    this.writeHead();
     if (this.streamed) this.response.flushHeaders();
   }
 
@@ -160,7 +165,7 @@ class Answer implements Sink {
   }
 
   release(): void {
-    this.response.writeHead(this.status, this.headers).end(Buffer.concat(this.held));
+    this.writeHead().end(Buffer.concat(this.held));
   }
 
   /** Tells the caller that dispatch is gone, in whatever way is still open. */
@@ -169,6 +174,11 @@ class Answer implements Sink {
     if (!this.response.headersSent) throw error;
     if (this.streamed && this.betweenEvents) this.response.end(streamError(dialect, error.body));
     else this.response.destroy();
+  }
+
+  private writeHead(): ServerResponse {
+    if (this.errorCode) this.visit.onError(this.errorCode);
+    return this.response.writeHead(this.status, this.headers);
   }
 
   private get streamed(): boolean {

@@ -1,7 +1,14 @@
 import { type ErrorBody, errorBody, type Outcome } from '#libs/contracts';
 import { GaveUp, notSentBy, reasonOf } from '#libs/egress';
 import { Flow, type Flowed, HUNG_UP, type Sink } from '#libs/flow';
-import { type Headers, isRetryableStatus, type Metered, type Prepared, type Relay } from '#libs/llm';
+import {
+  type Headers,
+  isRetryableStatus,
+  type Metered,
+  type Prepared,
+  type Relay,
+  type Summary,
+} from '#libs/llm';
 import type { Outlet } from './outlet.js';
 
 export interface Ending {
@@ -68,6 +75,17 @@ export class Exchange implements Sink {
     // Some clients hang up as soon as they have the last event.
     const outcome = fault === HUNG_UP && used?.partial === false ? 'succeeded' : 'failed';
     return { outcome, used, finish: () => this.breakOff(relay, lost(fault)) };
+  }
+
+  /** A provider may repeat its key anywhere, so this is scrubbed as the answer is. */
+  summary(): Partial<Pick<Summary, 'id' | 'model' | 'finishReasons'>> {
+    const { id, model, finishReasons } = this.relay?.summary() ?? {};
+    const scrubbed = (text: string): string => this.outlet.scrubber?.text(text) ?? text;
+    return {
+      id: id && scrubbed(id),
+      model: model && scrubbed(model),
+      finishReasons: finishReasons?.map(scrubbed),
+    };
   }
 
   private breakOff(relay: Relay, error: ErrorBody): void {

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { type Dialect, type ErrorBody, FALLBACK_HEADER } from '#libs/contracts';
+import { type Dialect, ERROR_HEADER, type ErrorBody, FALLBACK_HEADER } from '#libs/contracts';
 import type { Scrubber } from '#libs/egress';
 import { errorReply, type Head } from '#libs/llm';
 
@@ -62,6 +62,7 @@ export class Outlet {
   /** Answers with an error of our own, in place of anything held. Only before the answer has begun. */
   refuse(error: ErrorBody, mayFallBack: boolean): void {
     const { body, ...head } = errorReply(this.dialect, error);
+    head.headers[ERROR_HEADER] = error.code;
     this.held = [];
     this.end(head, body, mayFallBack);
   }

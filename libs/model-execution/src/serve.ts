@@ -25,7 +25,7 @@ import { secretOf } from '#libs/credentials';
 import type { Egress } from '#libs/egress';
 import { dialectOf, MODEL_REQUEST_BYTES_MAX, prepare, providerAuthOf, readRequest } from '#libs/llm';
 import { type Model, modelOf, providerOf } from '#libs/route';
-import { billed, idsOf, modelSpan, requested, routed, type Tracer } from '#libs/tracing';
+import { billed, idsOf, modelSpan, requested, responded, routed, type Tracer } from '#libs/tracing';
 import { type Plaintext, UnwrapError, type Unwrapper } from '#libs/vault/unwrap';
 import { type Ending, Exchange, notSent } from './exchange.js';
 import type { Attempt, InFlight } from './in-flight.js';
@@ -80,6 +80,7 @@ export async function servePermit(
     price = model.entry.price;
     ending = exchange.endingOf(await exchange.flow.done);
     status = exchange.status;
+    span?.set(responded(exchange.summary()));
   } catch (error) {
     if (!(error instanceof Refusal)) deps.log.error({ err: error, ...idsOf(permit) }, 'a model call failed');
     // Left unsettled, a call that may have been sent is charged in full when its lease lapses.

@@ -19,6 +19,8 @@ export type Observer = (request: FastifyRequest, reply: FastifyReply) => void;
 
 export interface RequestHooks {
   observe?: Observer;
+  /** What the log says of a failed request's call. */
+  idsOf?: (request: FastifyRequest) => object;
   /** Gives the URL that a request is routed by. */
   rewriteUrl?: (request: IncomingMessage) => string;
 }
@@ -104,7 +106,10 @@ async function* lingering(text: string, request: IncomingMessage): AsyncGenerato
 /** Gives every failure the one shape, `{error: {code, message, retryable}}`. */
 @Catch()
 export class ErrorFilter implements ExceptionFilter {
-  constructor(private readonly log: Logger) {}
+  constructor(
+    private readonly log: Logger,
+    private readonly idsOf?: RequestHooks['idsOf'],
+  ) {}
 
   catch(thrown: unknown, host: ArgumentsHost): void {
     this.send(thrown, host.switchToHttp().getResponse<FastifyReply>());
@@ -118,7 +123,10 @@ export class ErrorFilter implements ExceptionFilter {
   ): void {
     const error = this.bodyOf(thrown, reply.request.routeOptions.bodyLimit);
     if (error.code === 'internal')
-      this.log.error({ err: thrown, requestId: reply.request.id }, 'a request failed');
+      this.log.error(
+        { err: thrown, requestId: reply.request.id, ...this.idsOf?.(reply.request) },
+        'a request failed',
+      );
     const worded = wording?.(error);
     refuse(reply.headers(worded?.headers ?? {}), error, worded?.body.toString());
   }

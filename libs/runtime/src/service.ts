@@ -141,7 +141,7 @@ async function serve(
     // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
     { logger: false, bodyParser: false, abortOnError: false },
   );
-  app.useGlobalFilters(new ErrorFilter(log));
+  app.useGlobalFilters(new ErrorFilter(log, parts.idsOf));
   if (parts.subscriptions)
     app.connectMicroservice({ strategy: streamsServer(name, parts.subscriptions, context) });
   const closeCopies = acceptMany(app.getHttpServer(), log);

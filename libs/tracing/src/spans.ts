@@ -22,7 +22,7 @@ import type {
 import type { Attributes, SpanPlan } from './tracer.js';
 
 // Every name that a span has is here. They follow OpenTelemetry's semantic conventions 1.41, where GenAI and MCP
-// may still change. No value may come from an argument, a prompt, an answer or an error's message.
+// may still change. No value may come from an argument, a prompt, an answer's content or an error's message.
 
 const OPERATIONS: Record<ModelEndpoint, string> = {
   chat: 'chat',
@@ -90,7 +90,7 @@ export function requestSpan({
 export function answered(
   status: number,
   receipt?: ReceiptSummary,
-  error?: ErrorBody,
+  error?: Pick<ErrorBody, 'code'>,
   isMcp?: boolean,
 ): Attributes {
   return {
@@ -274,6 +274,22 @@ export function routed({ name, dialect, baseUrl }: Provider): Attributes {
 
 export function requested({ stream }: { stream: boolean }): Attributes {
   return { 'gen_ai.request.stream': stream };
+}
+
+export function responded({
+  id,
+  model,
+  finishReasons,
+}: {
+  id?: string;
+  model?: string;
+  finishReasons?: string[];
+}): Attributes {
+  return {
+    'gen_ai.response.id': id,
+    'gen_ai.response.model': model,
+    'gen_ai.response.finish_reasons': finishReasons?.length ? finishReasons : undefined,
+  };
 }
 
 /** The conventions count cached tokens as input too. */

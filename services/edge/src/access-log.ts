@@ -35,13 +35,21 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
       // The route's pattern, never the URL: callers put keys in those.
       const route = request.routeOptions.url ?? 'none';
       const error = errorSentTo(reply);
-      const { key, traceparent, reply: answered, refusal, isListening, isShed } = visits.get(request) ?? {};
+      const {
+        key,
+        traceparent,
+        reply: answered,
+        refusal,
+        relayed,
+        isListening,
+        isShed,
+      } = visits.get(request) ?? {};
       // A caller that is refused in mid-upload may hang up as soon as it has read why.
       const heard = reply.raw.writableFinished || ((error ?? isListening) && reply.raw.headersSent);
       const status = heard ? reply.statusCode : 499;
       // The hours that a stream stays open are no measure of speed.
       if (!isListening || status !== 200) requests.observe({ route, status }, ms / 1000);
-      const errorCode = (answered?.error ?? refusal?.body ?? error)?.code;
+      const errorCode = (answered?.error ?? refusal?.body ?? error ?? relayed)?.code;
       if (errorCode) errors.inc({ code: errorCode });
       log[isProbe(route) || isShed ? 'debug' : 'info'](
         {

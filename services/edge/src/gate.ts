@@ -22,7 +22,7 @@ import {
 import type { JsonObject } from '#libs/json';
 import { isProbe } from '#libs/runtime';
 import type { StreamsClient } from '#libs/streams';
-import type { Tracer } from '#libs/tracing';
+import { traceIdOf, type Tracer } from '#libs/tracing';
 import { answeredPreflight } from './cors.js';
 import { isInbound } from './inbound.js';
 import type { ListeningDeps } from './listening.js';
@@ -49,6 +49,8 @@ interface Visit extends Asker {
   isShed?: boolean;
   /** Why the call was not enqueued. MCP tells the model so with a 200. */
   refusal?: Refusal;
+  /** The error that dispatch answered a model call with. */
+  relayed?: { code: string };
 }
 
 /** The public key of a workspace's COMMANDs. Anyone may read it. */
@@ -89,6 +91,11 @@ function closeOf(response: ServerResponse): AbortSignal {
   const closed = new AbortController();
   response.once('close', () => response.writableFinished || closed.abort());
   return closed.signal;
+}
+
+export function idsOfVisit(request: FastifyRequest): object {
+  const { traceparent, reply } = visits.get(request) ?? {};
+  return { traceId: traceIdOf(traceparent), receiptId: reply?.receipt.id };
 }
 
 export function visitOf(request: FastifyRequest): Visit {

@@ -10,7 +10,7 @@ import { announceAddress } from './announce.js';
 import { watchBacklog } from './backlog.js';
 import { addCaseRoutes, CASE_SETTINGS } from './case-routes.js';
 import { showDepths } from './depths.js';
-import { type EdgeDeps, guardRoutes } from './gate.js';
+import { type EdgeDeps, guardRoutes, idsOfVisit } from './gate.js';
 import { guardInbound } from './inbound.js';
 import { InquiriesController } from './inquiries.controller.js';
 import { INQUIRY_SETTINGS, inquiryDeps } from './inquiries.js';
@@ -103,6 +103,7 @@ export function start(env: Environment): Promise<RunningService> {
           deps,
           checks: { snapshots: () => snapshots.ready },
           observe: accessLog(context),
+          idsOf: idsOfVisit,
           rewriteUrl: withoutWorkspace,
           hooks(fastify) {
             guardInbound(fastify, deps, new Throttle(settings.COUNTERFOIL_WEBHOOKS_PER_SECOND), [

@@ -12,14 +12,14 @@ import {
 } from '#libs/llm';
 import { callableModels } from '#libs/model-admission';
 import { ErrorFilter } from '#libs/runtime';
-import { type EdgeDeps, visitOf } from './gate.js';
+import { type EdgeDeps, idsOfVisit, visitOf } from './gate.js';
 import { traceCall } from './tracing.js';
 
 const NO_BODY = Buffer.alloc(0);
 
 /** These are Fastify's own routes, because each needs its own body limit and its dialect's errors. */
 export function addModelRoutes(fastify: FastifyInstance, deps: EdgeDeps, log: Logger): void {
-  const errors = new ErrorFilter(log);
+  const errors = new ErrorFilter(log, idsOfVisit);
   const speaking = (dialect?: Dialect): RouteShorthandOptions => ({
     bodyLimit: MODEL_REQUEST_BYTES_MAX,
     errorHandler: (thrown, request, reply) =>
@@ -60,6 +60,7 @@ async function callModel(
     headers: request.headers,
     query: (request.query as { beta?: unknown }).beta === 'true' ? '?beta=true' : '',
     body: (request.body as Buffer | undefined) ?? NO_BODY,
+    onError: (code: string) => (visit.relayed = { code }),
   };
   request.body = undefined;
   for (const [name, value] of Object.entries(reply.getHeaders())) reply.raw.setHeader(name, value ?? '');

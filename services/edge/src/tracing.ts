@@ -36,7 +36,7 @@ export function traceCall(
   );
   if (span) {
     const end = (): void => {
-      const error = visit.reply?.error ?? visit.refusal?.body ?? errorSentTo(reply);
+      const error = visit.reply?.error ?? visit.refusal?.body ?? errorSentTo(reply) ?? visit.relayed;
       const status = reply.raw.writableFinished ? reply.raw.statusCode : 499;
       span.end(answered(status, visit.reply?.receipt, error, rpc !== undefined));
     };

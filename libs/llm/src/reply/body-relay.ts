@@ -1,11 +1,14 @@
 import { type Dialect, type ErrorBody, errorBody, NO_TOKENS, Refusal } from '#libs/contracts';
 import { errorReply } from '../errors.js';
 import { HELD_BYTES_MAX } from '../limits.js';
+import { parsedObject } from '../loose.js';
 import type { Meter } from './meter.js';
 import { Pile } from './pile.js';
 import { type Head, type Metered, NO_BYTES, type Relay } from './relay.js';
+import { Summary } from './summary.js';
 import { UsageScanner } from './usage-scanner.js';
 
+const SUMMARIZED_BYTES_MAX = 256 * 1024;
 const TOO_LARGE = errorBody('vendor_error', `The provider's reply is over ${HELD_BYTES_MAX} bytes.`);
 
 /**
@@ -18,6 +21,8 @@ export class BodyRelay implements Relay {
   private readonly scanner = new UsageScanner();
   private readonly pile = new Pile();
   private started = false;
+  private readonly kept: Buffer[] = [];
+  private bytes = 0;
 
   constructor(
     public head: Head,
@@ -29,6 +34,8 @@ export class BodyRelay implements Relay {
   push(chunk: Buffer): Buffer {
     if (this.state !== 'open') return NO_BYTES;
     this.scanner.push(chunk);
+    if ((this.bytes += chunk.length) <= SUMMARIZED_BYTES_MAX) this.kept.push(chunk);
+    else this.kept.length = 0;
     this.meter?.body(chunk.length, this.scanner.usage);
     if (!this.rewrite) {
       this.started ||= chunk.length > 0;
@@ -59,6 +66,11 @@ export class BodyRelay implements Relay {
 
   usage(): Metered {
     return this.meter?.read() ?? { tokens: { ...NO_TOKENS }, partial: false };
+  }
+
+  summary(): Summary {
+    const body = this.meter && parsedObject(new TextDecoder().decode(Buffer.concat(this.kept)));
+    return new Summary().note(body ?? {});
   }
 
   private refuse(error: ErrorBody): Buffer {

@@ -1,4 +1,5 @@
 import type { ErrorBody, TokenUsage } from '#libs/contracts';
+import type { Summary } from './summary.js';
 
 export interface Head {
   status: number;
@@ -32,6 +33,8 @@ export interface Relay {
   fail(error: ErrorBody): Buffer | undefined;
   /** The usage so far, at any moment. Nothing for an error status. */
   usage(): Metered;
+  /** Empty for an error status, and for a large body. It may parse the whole body, so ask once, at the end. */
+  summary(): Summary;
 }
 
 export const NO_BYTES: Buffer = Buffer.alloc(0);

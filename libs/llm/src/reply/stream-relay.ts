@@ -6,6 +6,7 @@ import { parsedObject } from '../loose.js';
 import { dataOf, FrameSplitter } from './frames.js';
 import type { Meter } from './meter.js';
 import { type Head, type Metered, NO_BYTES, type Relay } from './relay.js';
+import { Summary } from './summary.js';
 
 export interface Frame {
   bytes: Buffer;
@@ -29,6 +30,7 @@ export class StreamRelay implements Relay {
   readonly streamed = true;
   state: Relay['state'] = 'open';
   private readonly splitter = new FrameSplitter();
+  private readonly noted = new Summary();
 
   constructor(
     readonly head: Head,
@@ -65,6 +67,10 @@ export class StreamRelay implements Relay {
     return this.meter.read();
   }
 
+  summary(): Summary {
+    return this.noted;
+  }
+
   private refuse(error: ErrorBody): Buffer {
     if (this.state !== 'open') return NO_BYTES;
     this.state = 'failed';
@@ -74,6 +80,7 @@ export class StreamRelay implements Relay {
 
   private relay(frame: Frame): Buffer {
     if (frame.bytes.length > HELD_BYTES_MAX) return this.refuse(TOO_LARGE);
+    if (frame.event) this.noted.note(frame.event);
     return this.rewritten(() => {
       if (frame.event) this.meter.event(frame.event);
       else if (frame.data === '[DONE]') this.meter.ending ??= 'succeeded';
