@@ -302,3 +302,11 @@ it('is closed to an approver', async () => {
     expect([path, (await approver.send('GET', path)).status]).toEqual([path, 403]);
   expect((await approver.send('POST', '/explain', { agent: 'support', tool: 'x' })).status).toBe(403);
 });
+
+it('lists every key, oldest first, to a client that asks for no page', async () => {
+  const ids = (await get('/keys')).keys.map(({ id }) => id);
+  while (ids.length < 55) ids.push((await gateway.createKey('support')).id);
+  const { keys, nextOffset } = await get('/keys');
+  expect([keys.map(({ id }) => id), nextOffset]).toEqual([ids, undefined]);
+  expect(keys.at(-1)).toMatchObject({ agent: 'support', revokedAt: null });
+});

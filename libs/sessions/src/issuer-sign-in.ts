@@ -194,6 +194,7 @@ export class IssuerSignIn {
       [oauth.customFetch]: async (url: string, init: object): Promise<Response> => {
         try {
           const response = await fetch(url, { ...(init as RequestInit), dispatcher });
+          // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- the library takes undici's
           if (response.status < 500) return response;
           await response.body?.cancel();
           throw new Error(`it answered ${response.status}`);

@@ -125,6 +125,27 @@ describe.each(databases)('a search on $name', ({ create }) => {
     await fc.assert(fc.asyncProperty(filters, check), { seed: 2, numRuns: 100 });
   });
 
+  it('walks all receipts by time for many names only if they are common', async () => {
+    const tools = Array.from({ length: 120 }, (_, n) => (n < 40 ? `quiet.op${n}` : `busy.op${n}`));
+    await store(
+      'uneven',
+      tools.map((tool, n) => ({ ...RECEIPTS[0], id: `rcpt_u${n}`, position: n, tool })),
+    );
+    const searched = async (q) => {
+      let isByTime = false;
+      const spy = {
+        transformQuery: ({ node }) => ((isByTime ||= JSON.stringify(node).includes(' like ')), node),
+        transformResult: ({ result }) => result,
+      };
+      const found = await database.run((db) =>
+        searchReceipts(db.withPlugin(spy), database.dialect, 'uneven', { q, limit: 50 }),
+      );
+      return [found.length, isByTime];
+    };
+    expect(await searched('quiet')).toEqual([40, false]);
+    expect(await searched('busy')).toEqual([50, true]);
+  });
+
   it('finds a tool among more names than it would list', async () => {
     for (let from = 0; from < 5100; from += 1700) {
       const positions = Array.from({ length: 1700 }, (_, n) => from + n);

@@ -11,7 +11,10 @@ import type { Dialect, Sql } from './tables.js';
 
 /** Past either, one walk of all receipts by time takes the place of a walk for each name. */
 const NAMES_MAX = 5000;
-const WALKS_MAX = 32;
+const WALKS_MAX = 500;
+/** So it does for more than a few, if the latest receipts show that it would soon fill a page. */
+const FEW_NAMES = 32;
+const [LATEST_ROWS, PAGE_ROWS] = [5000, 50];
 const SAMPLE_ROWS = 1000;
 
 /** The ids of matching receipts, newest first. */
@@ -57,11 +60,27 @@ async function meaningsOf(
   for (const column of ['agent', 'tool'] as const) {
     const names = filter[column] === undefined ? await namesIn(db, workspace, column) : [filter[column]];
     const matching = names.filter((name) => name.toLowerCase().includes(text));
-    if (names.length > NAMES_MAX || matching.length > WALKS_MAX)
-      meanings.push({ part: { of: column, text } });
+    const isByTime =
+      names.length > NAMES_MAX ||
+      matching.length > WALKS_MAX ||
+      (matching.length > FEW_NAMES && (await areCommon(db, workspace, column, matching, filter)));
+    if (isByTime) meanings.push({ part: { of: column, text } });
     else meanings.push(...matching.map((name) => ({ [column]: name })));
   }
   return meanings;
+}
+
+async function areCommon(
+  db: Sql,
+  workspace: string,
+  column: NameColumn,
+  names: string[],
+  { to, before }: ReceiptFilter,
+): Promise<boolean> {
+  const latest = searchQuery(db, workspace, { to, before, limit: LATEST_ROWS }).clearSelect().select(column);
+  const { rows } = await sql`select 1 from ${latest.as('latest')}
+    where ${sql.ref(column)} in (${sql.join(names)}) limit ${PAGE_ROWS}`.execute(db);
+  return rows.length === PAGE_ROWS;
 }
 
 /** One seek for each name, where `distinct` would read every receipt. */
