@@ -1,10 +1,6 @@
 import type { Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { pause, within } from '#libs/async';
-import { setting } from './settings.js';
-
-export const STOP_SETTINGS = { COUNTERFOIL_STOP_DELAY_MS: setting.whole(0, 0, 600_000) };
-export type StopSettings = Record<keyof typeof STOP_SETTINGS, number>;
 
 export interface DrainHooks {
   /** Runs as the drain begins. */

@@ -11,7 +11,7 @@ import { redisAccessOf, RedisLink } from '#libs/redis';
 import { StreamsServer, type Subscription } from '#libs/streams';
 import { idsOf, openTracer, type Tracer } from '#libs/tracing';
 import { acceptMany } from './acceptors.js';
-import { drainerOf, type DrainHooks, STOP_SETTINGS, type StopSettings } from './drain.js';
+import { drainerOf, type DrainHooks } from './drain.js';
 import { createAdapter, ErrorFilter, type RequestHooks } from './http.js';
 import { createLog } from './log.js';
 import { showHealth, timeMessages } from './metrics.js';
@@ -77,9 +77,9 @@ export async function startService<Shape extends z.ZodRawShape>(
   const { name, defaultPort } = definition;
   const settings = readSettings(
     name,
-    { ...commonSettings(defaultPort), ...STOP_SETTINGS, ...definition.settings },
+    { ...commonSettings(defaultPort), ...definition.settings },
     env,
-  ) as CommonSettings & StopSettings & z.infer<z.ZodObject<Shape>>;
+  ) as CommonSettings & z.infer<z.ZodObject<Shape>>;
   const log = createLog(name, settings.COUNTERFOIL_LOG_LEVEL);
   const tracer = await openTracer({ name, version: VERSION }, env, log);
   // Once a process: `up` runs six services in one.
@@ -123,7 +123,7 @@ async function serve(
   name: ServiceName,
   bodyLimit: number,
   parts: ServiceParts,
-  context: ServiceContext<StopSettings>,
+  context: ServiceContext,
 ): Promise<string> {
   const { settings, log, metrics, link } = context;
   const adapter = createAdapter(bodyLimit, parts);

@@ -41,6 +41,7 @@ export function commonSettings(defaultPort: number) {
       .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')
       .default('info'),
     COUNTERFOIL_LEASE_MS: setting.whole(10_000, 200, 600_000),
+    COUNTERFOIL_STOP_DELAY_MS: setting.whole(0, 0, 600_000),
     COUNTERFOIL_DRAIN_MS: setting.whole(20_000, 0, 600_000),
   };
 }
