@@ -89,7 +89,9 @@ try {
     subject: gateway,
     request: (n) => mcpCall(TOOLS.plain, credentials[n % credentials.length] ?? '', n),
   });
-  const { workers } = await compare(
+  const {
+    workers: { share: workers },
+  } = await compare(
     `MCP tools/call with ${count} open cases, by their workers and by ${keys.length} keys,`,
     { keys: over(keys), workers: over(tokens) },
     'keys',

@@ -11,16 +11,21 @@ export interface Setting {
   warmUpSeconds?: number;
 }
 
-/** A part of the benchmark prints its figures, and gives a sentence if it missed its floor. */
-export type Part = (setting: Setting) => Promise<string | undefined>;
+export interface Compared {
+  /** Of the baseline's throughput. */
+  share: number;
+  cpuMsPerCall: number;
+  /** The median on one connection. */
+  aloneMs: number;
+}
 
-/** Measures and prints each target. Gives each one's throughput as a share of the baseline's. */
+/** Measures and prints each target. */
 export async function compare<Name extends string>(
   title: string,
   targets: Record<Name, Target>,
   baseline: NoInfer<Name>,
   { rounds, seconds, warmUpSeconds = WARM_UP_SECONDS }: Setting,
-): Promise<Record<Name, number>> {
+): Promise<Record<Name, Compared>> {
   const rows = Object.entries<Target>(targets).map(([name, target]) => ({
     name,
     target,
@@ -51,7 +56,12 @@ export async function compare<Name extends string>(
   });
   console.log(`${title} on ${CONNECTIONS} connections: medians of ${rounds} rounds of ${seconds} s`);
   console.table(Object.fromEntries(rows.map((row) => [row.name, columnsOf(row)])));
-  return Object.fromEntries(rows.map(({ name }) => [name, shareOf(name)])) as Record<Name, number>;
+  const comparedOf = ({ name, busy, alone }: (typeof rows)[number]): Compared => ({
+    share: shareOf(name),
+    cpuMsPerCall: median(busy, 'cpuMsPerCall'),
+    aloneMs: median(alone, 'p50Ms'),
+  });
+  return Object.fromEntries(rows.map((row) => [row.name, comparedOf(row)])) as Record<Name, Compared>;
 }
 
 function median(runs: Figures[], figure: keyof Figures): number {

@@ -1,30 +1,37 @@
 import assert from 'node:assert/strict';
-import { compare, type Part } from './compare.js';
+import { compare } from './compare.js';
+import { atLeast, atMost, type Part } from './goals.js';
 import type { Target } from './load.js';
 import { type Gateway, startGateway, startPeer } from './subjects.js';
-import { CHAT_MICRO_USD, chatCall, VENDOR_TOKEN } from './workload.js';
+import { CHAT_MICRO_USD, chatCall, LONG_PROMPT, VENDOR_TOKEN } from './workload.js';
 
-const FLOOR = 1;
+type Asking = Parameters<typeof chatCall>[2];
 
 export const modelCalls: Part = async (setting) => {
   const { vendorUrl } = setting;
   const [up, split] = [await startGateway(vendorUrl, []), await startGateway(vendorUrl, ['--split'])];
+  const portkey = await startPeer('portkey');
   const answered = new Map<Gateway, number>();
-  const governed = (gateway: Gateway): Target => ({
-    subject: gateway,
-    request: (n) => chatCall(gateway.key, n),
-    accepts: () => Boolean(answered.set(gateway, (answered.get(gateway) ?? 0) + 1)),
-  });
-  const routing = { 'x-portkey-provider': 'openai', 'x-portkey-custom-host': `${vendorUrl}/v1` };
-  const targets = {
-    Portkey: {
-      subject: await startPeer('portkey'),
-      request: (n: number) => chatCall(VENDOR_TOKEN, n, { headers: routing }),
-    },
-    up: governed(up),
-    'up --split': governed(split),
+  const headers = { 'x-portkey-provider': 'openai', 'x-portkey-custom-host': `${vendorUrl}/v1` };
+  const targetsFor = (asking: Asking): Record<'Portkey' | 'up' | 'up --split', Target> => {
+    const governed = (gateway: Gateway): Target => ({
+      subject: gateway,
+      request: (n) => chatCall(gateway.key, n, asking),
+      accepts: () => Boolean(answered.set(gateway, (answered.get(gateway) ?? 0) + 1)),
+    });
+    return {
+      Portkey: { subject: portkey, request: (n) => chatCall(VENDOR_TOKEN, n, { ...asking, headers }) },
+      up: governed(up),
+      'up --split': governed(split),
+    };
   };
-  const shares = await compare('Chat completions', targets, 'Portkey', setting);
+  const short = await compare('Chat completions', targetsFor({}), 'Portkey', setting);
+  const long = await compare(
+    'A 200 kB prompt with a stream of 500 chunks',
+    targetsFor({ stream: true, prompt: LONG_PROMPT }),
+    'Portkey',
+    { ...setting, warmUpSeconds: setting.seconds },
+  );
   for (const [gateway, calls] of answered) {
     const { spentMicroUsd } = (await (await gateway.admin('agents/buyer/budget')).json()) as {
       spentMicroUsd: number;
@@ -33,5 +40,8 @@ export const modelCalls: Part = async (setting) => {
     assert(spentMicroUsd >= calls * CHAT_MICRO_USD, 'answered calls were not charged');
   }
   console.log('Every answer was a success, and was charged to its budget.');
-  return shares.up < FLOOR ? `up is below its floor of ${FLOOR} times Portkey's throughput.` : undefined;
+  return [
+    atLeast("model calls: of Portkey's throughput", short.up.share, 1.4),
+    atMost("a long prompt and stream: of Portkey's CPU", long.up.cpuMsPerCall / long.Portkey.cpuMsPerCall, 1),
+  ];
 };

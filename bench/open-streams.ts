@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
-import type { Part } from './compare.js';
+import { atMost, type Part } from './goals.js';
 import { quantile } from './load.js';
 import { usageOfTree } from './processes.js';
 import { startGateway } from './subjects.js';
@@ -40,8 +40,7 @@ export const openStreams: Part = async ({ vendorUrl }) => {
     console.table(samples);
     const sizes = samples.map((sample) => sample['RSS MB']);
     const growth = quantile(sizes.slice(-SAMPLES / 3), 0.5) / quantile(sizes.slice(0, SAMPLES / 3), 0.5);
-    console.log(`The last third holds ${growth.toFixed(2)} times the memory of the first.`);
-    return growth > GROWTH_MAX ? `Memory grew by more than ${GROWTH_MAX} times.` : undefined;
+    return [atMost('open streams: memory in the last third, of that in the first', growth, GROWTH_MAX)];
   } finally {
     await pool.destroy();
   }

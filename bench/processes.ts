@@ -17,6 +17,10 @@ export function usageOfTree(root: number): { cpuMs: number; residentBytes: numbe
   };
 }
 
+export function residentBytesOf(pid: number): number {
+  return (statOf(String(pid))[0]?.pages ?? NaN) * PAGE_BYTES;
+}
+
 export function parentOf(pid: number): number {
   return statOf(String(pid))[0]?.parent ?? NaN;
 }

@@ -28,6 +28,21 @@ export const CHAT_CHUNK = `data: ${JSON.stringify({
   choices: [{ index: 0, delta: { content: 'word '.repeat(150) }, finish_reason: null }],
 })}\n\n`;
 
+export const LONG_PROMPT = 'All work and no play makes a dull prompt. '.repeat(5000).slice(0, 200_000);
+const eventOf = (rest: object): string =>
+  `data: ${JSON.stringify({ ...COMPLETION, object: 'chat.completion.chunk', ...rest })}\n\n`;
+/** What the vendor streams in answer to the long prompt. */
+export const LONG_ANSWER = [
+  ...Array.from({ length: 500 }, (_, at) =>
+    eventOf({
+      choices: [{ index: 0, delta: { content: at < 499 ? 'word ' : ORDER_ID }, finish_reason: null }],
+    }),
+  ),
+  eventOf({ choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] }),
+  eventOf({ choices: [], usage: { prompt_tokens: 20, completion_tokens: 5, total_tokens: 25 } }),
+  'data: [DONE]\n\n',
+];
+
 const MCP_VERSION = '2026-07-28';
 
 export interface Request {
@@ -40,9 +55,9 @@ export interface Request {
 export function chatCall(
   key: string,
   n: number,
-  { stream, headers }: { stream?: true; headers?: object } = {},
+  { stream, headers, prompt = '' }: { stream?: true; headers?: object; prompt?: string } = {},
 ): Request {
-  const messages = [{ role: 'user', content: `Which order was number ${n}?` }];
+  const messages = [{ role: 'user', content: `${prompt}Which order was number ${n}?` }];
   return {
     method: 'POST',
     path: CHAT_PATH,
@@ -53,6 +68,18 @@ export function chatCall(
 
 /** A `tools/call`. `n` varies the argument that policy reads. */
 export function mcpCall(tool: string, key: string, n: number): Request {
+  return mcpRequest('tools/call', key, n, {
+    name: tool,
+    arguments: { body: { sku: 'kettle', quantity: n } },
+  });
+}
+
+export function mcpRequest(
+  method: string,
+  key: string,
+  id: number,
+  params: { name?: string; arguments?: object } = {},
+): Request {
   const _meta = {
     'io.modelcontextprotocol/protocolVersion': MCP_VERSION,
     'io.modelcontextprotocol/clientCapabilities': {},
@@ -65,30 +92,29 @@ export function mcpCall(tool: string, key: string, n: number): Request {
       accept: 'application/json, text/event-stream',
       'content-type': 'application/json',
       'mcp-protocol-version': MCP_VERSION,
-      'mcp-method': 'tools/call',
-      'mcp-name': tool,
+      'mcp-method': method,
+      ...(params.name && { 'mcp-name': params.name }),
     },
-    body: JSON.stringify({
-      jsonrpc: '2.0',
-      id: n,
-      method: 'tools/call',
-      params: { name: tool, arguments: { body: { sku: 'kettle', quantity: n } }, _meta },
-    }),
+    body: JSON.stringify({ jsonrpc: '2.0', id, method, params: { ...params, _meta } }),
   };
 }
 
-/** A workspace with every check on: allow-list, CEL, schema, rate limit, Cedar over an argument, budget and vault. */
-export function workspaceFiles(vendorUrl: string): Record<string, string> {
+/** A POST that takes an order. */
+export function operation(operationId: string): object {
   const schema = {
     type: 'object',
     required: ['sku', 'quantity'],
     properties: { sku: { type: 'string' }, quantity: { type: 'integer' } },
   };
-  const operation = (operationId: string): object => ({
+  return {
     operationId,
     requestBody: { required: true, content: { 'application/json': { schema } } },
     responses: { 200: { description: 'The order.' } },
-  });
+  };
+}
+
+/** A workspace with every check on: allow-list, CEL, schema, rate limit, Cedar over an argument, budget and vault. */
+export function workspaceFiles(vendorUrl: string): Record<string, string> {
   const paths = { '/orders': { post: operation('createOrder'), put: operation('replaceOrder') } };
   return {
     'shop.json': JSON.stringify({ openapi: '3.1.0', info: { title: 'Shop', version: '1' }, paths }),
@@ -114,7 +140,7 @@ agents:
     models: ["gpt-*"]
     visible_when: "glob('shop.*', tool.id)"
     requests_per_minute: 1000000
-    budget_usd_month: 100000
+    budget_usd_month: 1000000
 `,
     'policies/shop.cedar': `permit (principal in Group::"buyers", action in Action::"call_tool", resource in Connection::"shop");
 permit (principal in Group::"buyers", action == Action::"call_model", resource);

@@ -9,6 +9,14 @@ Server.prototype.listen = function (this: Server) {
     console.log(JSON.stringify({ url: `http://127.0.0.1:${(this.address() as AddressInfo).port}` }));
   });
 };
+// Portkey adds to the headers of a stream, which this Node.js does not allow on a fetched answer.
+const { fetch, Response } = globalThis;
+globalThis.fetch = async (...args) => {
+  const answer = await fetch(...args);
+  return answer.headers.get('content-type') === 'text/event-stream'
+    ? new Response(answer.body, answer)
+    : answer;
+};
 process.argv.push('--headless');
 process.env.NODE_ENV = 'production';
 await import(GATEWAY);
