@@ -16,6 +16,8 @@ export interface Conditions {
   /** The named entities whose attributes or parents are asked for. */
   inspected: TypeAndId[];
   readsPrincipal: boolean;
+  /** By the variable, or by naming a tool or a model. */
+  mayReadResource: boolean;
 }
 
 /** An expression in Cedar's JSON form has one key, its operator. These are the ones that matter here. */
@@ -37,6 +39,7 @@ export function conditionsOf(clauses: Clause[]): Conditions {
     named: [],
     inspected: [],
     readsPrincipal: false,
+    mayReadResource: false,
   };
   for (const { kind, body } of clauses) search(body, kind === 'when' ? 1 : -1, found);
   return found;
@@ -54,6 +57,8 @@ function search(node: unknown, sign: Sign, found: Conditions): void {
   if (expression.Var === 'principal') found.readsPrincipal = true;
   const entity = entityIn(expression);
   if (entity) found.named.push(entity);
+  if (expression.Var === 'resource' || entity?.type === 'Tool' || entity?.type === 'Model')
+    found.mayReadResource = true;
   const subject = entityIn((expression['.'] ?? has ?? expression.in ?? (is?.in && is))?.left);
   if (subject) found.inspected.push(subject);
   // The keys of operands and of a record's attributes are not operators, so step over that level.

@@ -33,7 +33,7 @@ export function evaluate(slice: Slice, context: Context): Evaluation {
 }
 
 function askCedar(slice: Slice, context: Context): Evaluation {
-  const { principal, action, resource } = slice;
+  const { principal, action, resource, entities } = slice;
   const preparsedPolicySetId = preparsedIdOf(slice.set);
   if (preparsedPolicySetId === undefined) {
     const unparsed = slice.set.policies.filter(({ id }) => !slice.members.get(id)?.rule);
@@ -45,7 +45,7 @@ function askCedar(slice: Slice, context: Context): Evaluation {
     resource: resource.uid,
     context,
     preparsedPolicySetId,
-    entities: [principal, action, resource],
+    entities,
   });
   if (answer.type === 'failure') return allFailed(slice.set.policies, answer.errors[0]?.message ?? '');
 

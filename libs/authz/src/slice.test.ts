@@ -44,6 +44,11 @@ const policy = fc.record({
     'principal in Group::"finance"',
     'context has args && context.args.body.amount > 5',
     'context has args.body.fee',
+    'resource has name && resource.name == "a"',
+    '{it: resource}.it has name',
+    'Tool::"shop.a" has name',
+    '(if true then Model::"shop.a" else principal) has name',
+    '{it: Tool::"shop.b"}.it has name',
     'context has args && context.args.body.fee > 5',
     'context has args.body.labels && context.args.body.labels.contains("x")',
     'context has args.body.payee && context.args.body.payee == {country: "fr"}',
@@ -85,7 +90,11 @@ function wholeVerdict(policies, agent, tool, args) {
       entities: [
         { uid: principal, attrs: {}, parents: agent.groups.map((id) => uid('Group', id)) },
         { uid: action, attrs: {}, parents: tool ? [uid('Action', 'call_tool')] : [] },
-        { uid: resource, attrs: {}, parents: tool ? [uid('Connection', tool.connection)] : [] },
+        {
+          uid: resource,
+          attrs: { name: tool?.id.slice(5) ?? 'shop.a' },
+          parents: tool ? [uid('Connection', tool.connection)] : [],
+        },
       ],
     }).response;
   const { decision, diagnostics } = ask(false);

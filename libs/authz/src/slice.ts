@@ -39,6 +39,8 @@ export interface Slice extends Request {
   /** Absent where no policy looks at the case. */
   caseReads?: Reads;
   readsPrincipal: boolean;
+  /** What Cedar is given. Reading the resource's attributes is a third of its work, so unread ones are left out. */
+  entities: Entity[];
 }
 
 export const rulesOf = oncePer(({ policies }: Snapshot): Member[] =>
@@ -108,6 +110,11 @@ export function narrowed({ principal, action, resource, caseType }: Request, mem
     caseType,
     caseReads: caseUses.length > 0 ? readsOf(caseUses) : undefined,
     readsPrincipal: members.some(({ rule }) => rule?.readsPrincipal),
+    entities: [
+      principal,
+      action,
+      members.some(({ rule }) => rule?.mayReadResource) ? resource : { ...resource, attrs: {} },
+    ],
   };
 }
 
