@@ -15,6 +15,11 @@ const LOADERS = {
 /** The order in which a call meets the services, and in which they stop. */
 export const RING_ORDER = Object.keys(LOADERS) as ServiceName[];
 
+/** Loads the code of every service ahead of its start, which is where a failure shows. */
+export function loadServices(): void {
+  for (const load of Object.values(LOADERS)) load().catch(() => undefined);
+}
+
 /** Starts a service in this process. */
 export async function startHere(name: ServiceName, env: Environment): Promise<RunningService> {
   const [{ start }, { SettingsError }] = await Promise.all([LOADERS[name](), import('#libs/runtime')]);

@@ -8,6 +8,7 @@ import { describeApplied } from '../apply.js';
 import { runningFile } from '../data-folder.js';
 import { readFolder } from '../folder.js';
 import { note } from '../output.js';
+import { loadServices } from '../services.js';
 import { Applier } from './applier.js';
 import { claimDataFolder } from './claim.js';
 import { FirstLocks } from './first-locks.js';
@@ -63,6 +64,8 @@ export async function startGateway(
     settings.COUNTERFOIL_ADMIN_TOKEN,
   );
   const applier = new Applier(admin, plan.env);
+  // The apply compiles on another thread, and leaves this one free.
+  if (!plan.split) loadServices();
   // Before the others start, so that none of them begins on the last run's snapshot.
   let applied = await applier.apply(sources);
   stopping.throwIfAborted();
