@@ -18,6 +18,8 @@ export class Batcher<T> {
   constructor(
     private readonly write: (items: T[]) => Promise<void>,
     private readonly sizeMax: number,
+    /** Comes before each write that is not full. */
+    private readonly gather: () => Promise<unknown> = nextTurn,
   ) {}
 
   /** Resolves once `item` is written. */
@@ -31,7 +33,7 @@ export class Batcher<T> {
   private async drain(): Promise<void> {
     this.writing = true;
     while (this.queue.length > 0) {
-      await nextTurn();
+      await (this.queue.length < this.sizeMax ? this.gather() : nextTurn());
       await this.settle(this.queue.splice(0, this.sizeMax));
     }
     this.writing = false;

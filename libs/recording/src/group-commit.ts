@@ -1,10 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import { Batcher } from '#libs/async';
+import { Batcher, lull } from '#libs/async';
 import type { Receipt } from '#libs/contracts';
 import type { Addition, LedgerWriter } from '#libs/sql';
 import { commitSpan, committed, spanning, type Tracer } from '#libs/tracing';
 
 const BATCH_SIZE_MAX = 256;
+/** Only a thread with other work to do waits at all. */
+const GATHER_MS_MAX = 50;
 
 interface Slot {
   addition: Addition;
@@ -35,7 +37,11 @@ export class GroupCommit {
     if (!batcher)
       this.batchers.set(
         workspace,
-        (batcher = new Batcher((slots) => this.write(workspace, slots), BATCH_SIZE_MAX)),
+        (batcher = new Batcher(
+          (slots) => this.write(workspace, slots),
+          BATCH_SIZE_MAX,
+          () => lull(GATHER_MS_MAX),
+        )),
       );
     const slot: Slot = { addition };
     await batcher.add(slot);

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { Socket } from 'node:net';
 import SQLite from 'better-sqlite3';
-import { Kysely, PostgresDialect, SqliteDialect } from 'kysely';
+import { Kysely, PostgresDialect, type SqliteDatabase, SqliteDialect } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import { untilReady, within } from '#libs/async';
 import { type Logger, messageOf, NotReady } from '#libs/contracts';
@@ -11,6 +12,7 @@ import type { Dialect, Sql, Tables } from './tables.js';
 
 const MIGRATION_WAIT_MS = 20_000;
 const LOCK_WAIT_MS = 5000;
+const STATEMENTS_LENGTH_MAX = 256 * 1024;
 // A server that has vanished, or a proxy that is stuck, sends nothing to say so.
 const SILENCE_MS_MAX = 30_000;
 // Connection, login, rollback, resource, operator and system errors, and their kin in SQLite and the socket.
@@ -115,7 +117,7 @@ function asOutage(error: unknown): NotReady | undefined {
 }
 
 function sqliteAt(path: string): SqliteDialect {
-  const open = (): Promise<SQLite.Database> => {
+  const open = (): Promise<SqliteDatabase> => {
     let database: SQLite.Database | undefined;
     try {
       database = new SQLite(path, { timeout: LOCK_WAIT_MS });
@@ -123,7 +125,7 @@ function sqliteAt(path: string): SqliteDialect {
       database.pragma('synchronous = FULL');
       // Erased arguments must not linger in free pages.
       database.pragma('secure_delete = ON');
-      return Promise.resolve(database);
+      return Promise.resolve(keepingStatements(database));
     } catch (error) {
       database?.close();
       const busy = (error as { code?: unknown }).code === 'SQLITE_BUSY';
@@ -135,6 +137,17 @@ function sqliteAt(path: string): SqliteDialect {
 }
 
 /** A `silenceMsMax` of 0 is for ever. */
+/** Preparing a statement costs about as much as running it, and Kysely asks for that each time. */
+function keepingStatements(database: SQLite.Database): SqliteDatabase {
+  const statements = new LRUCache<string, SQLite.Statement>({
+    max: 500,
+    maxSize: STATEMENTS_LENGTH_MAX,
+    sizeCalculation: (_statement, text) => text.length,
+    memoMethod: (text) => database.prepare(text),
+  });
+  return { prepare: (text) => statements.memo(text), close: () => database.close() };
+}
+
 function postgresAt(connectionString: string, silenceMsMax: number): PostgresDialect {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);

@@ -1,5 +1,5 @@
 import { Counter } from 'prom-client';
-import { Batcher } from '#libs/async';
+import { Batcher, pause } from '#libs/async';
 import { UsageMessage } from '#libs/contracts';
 import { rollUp } from '#libs/metering';
 import { type Environment, type RunningService, setting, startService } from '#libs/runtime';
@@ -8,6 +8,8 @@ import { subscription } from '#libs/streams';
 import { UsageController } from './usage.controller.js';
 
 const MESSAGES_IN_HAND_MAX = 32;
+/** No call waits for usage, and each commit costs an fsync. */
+const GATHER_MS = 250;
 
 export function start(env: Environment): Promise<RunningService> {
   return startService(
@@ -24,14 +26,18 @@ export function start(env: Environment): Promise<RunningService> {
           help: 'Usage events rolled up into SQL.',
           registers: [metrics],
         });
-        const batcher = new Batcher<UsageMessage>(async (messages) => {
-          const events = messages.flatMap((message) => message.events);
-          await usage.add(
-            rollUp(events),
-            messages.flatMap(({ dropped = [] }) => dropped),
-          );
-          stored.inc(events.length);
-        }, MESSAGES_IN_HAND_MAX);
+        const batcher = new Batcher<UsageMessage>(
+          async (messages) => {
+            const events = messages.flatMap((message) => message.events);
+            await usage.add(
+              rollUp(events),
+              messages.flatMap(({ dropped = [] }) => dropped),
+            );
+            stored.inc(events.length);
+          },
+          MESSAGES_IN_HAND_MAX,
+          () => pause(GATHER_MS),
+        );
         return {
           controllers: [UsageController],
           deps: { batcher, tracer },
