@@ -6,6 +6,11 @@ import { type Target, withInstallation } from '../target.js';
 
 type Options = Target & { json?: boolean; limit?: string };
 
+interface Listed {
+  deadLetters: DeadLetter[];
+  total: number;
+}
+
 export function register(program: Command): void {
   const letters = program.command('dead-letters').description('inspect the messages that services gave up');
   withInstallation(
@@ -37,11 +42,14 @@ async function lettersAt(target: Target): Promise<AdminClient> {
 
 async function list(options: Options): Promise<void> {
   const letters = await lettersAt(options);
-  const answer = await letters.get<{ deadLetters: DeadLetter[]; total: number }>([], {
+  const answer = await letters.get<Listed>([], {
     limit: options.limit,
   });
-  if (options.json) return printJson(answer);
-  const { deadLetters, total } = answer;
+  if (options.json) printJson(answer);
+  else printList(answer);
+}
+
+function printList({ deadLetters, total }: Listed): void {
   printRows(
     ['ID', 'AT', 'STREAM', 'WORKSPACE', 'TOOL', 'RECEIPT'],
     deadLetters.map(({ id, at, stream, workspace, tool, receiptId }) => [
@@ -59,10 +67,13 @@ async function list(options: Options): Promise<void> {
 
 async function show(id: string, options: Options): Promise<void> {
   const letter = await (await lettersAt(options)).get<DeadLetterDetail>([id]);
-  if (options.json) return printJson(letter);
-  const { message, ...facts } = letter;
+  if (options.json) printJson(letter);
+  else printLetter(letter);
+}
+
+function printLetter({ message, ...facts }: DeadLetterDetail): void {
   print(`${table(Object.entries(facts))}\n\n${harmless(message)}`);
-  note(`For the cause, search the logs for its entry id, ${letter.entryId}.`);
+  note(`For the cause, search the logs for its entry id, ${facts.entryId}.`);
 }
 
 async function drop(ids: string[], options: Options): Promise<void> {
