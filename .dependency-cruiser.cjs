@@ -59,7 +59,7 @@ const MAY_IMPORT = {
   federation: ['brokers', 'json', 'lock', 'mcp-client'],
   flow: [],
   inquiry: ['async', 'authz', 'json', 'openapi'],
-  intake: ['async', 'auth', 'authz', 'flow', 'json', 'llm', 'route'],
+  intake: ['async', 'auth', 'authz', 'flow', 'json', 'llm', 'route', 'tracing'],
   jobs: ['async', 'redis', 'tracing'],
   json: [],
   ledger: [],

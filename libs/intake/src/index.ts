@@ -12,3 +12,4 @@ export { restAnswerOf, restArgumentsOf } from './rest.js';
 export { OVERLOADED, SHED_CAUSES, Shedder } from './shedder.js';
 export { identifyByToken, issueKeyFor, type SignInDeps } from './sign-in.js';
 export { type Passage, Throttle } from './throttle.js';
+export { traceparentOf } from '#libs/tracing';

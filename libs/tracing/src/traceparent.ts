@@ -16,6 +16,11 @@ export function newTraceparent(): string {
   return `00-${hex()}-${hex().slice(16)}-00`;
 }
 
+/** The caller's trace context if it is well formed, or else a new one. */
+export function traceparentOf(offered: unknown): string {
+  return traceparentIn(offered) ?? newTraceparent();
+}
+
 export function traceIdOf(traceparent: string | undefined): string | undefined {
   return traceparent?.slice(3, 35);
 }

@@ -5,7 +5,7 @@ import { stringifyJson } from '#libs/json';
 import type { RpcRequest } from '#libs/mcp';
 import { toolOf } from '#libs/route';
 import { errorSentTo } from '#libs/runtime';
-import { answered, type McpFacts, newTraceparent, requestSpan, traceparentIn } from '#libs/tracing';
+import { answered, type McpFacts, requestSpan, traceparentIn, traceparentOf } from '#libs/tracing';
 import { type EdgeDeps, visitOf } from './gate.js';
 
 /** Joins a call to its caller's trace, or begins one. What the call itself offers comes before the header. */
@@ -43,7 +43,7 @@ export function traceCall(
     if (reply.raw.closed) end();
     else reply.raw.once('close', end);
   }
-  return (visit.traceparent = span?.traceparent ?? parent ?? newTraceparent());
+  return (visit.traceparent = span?.traceparent ?? traceparentOf(parent));
 }
 
 function factsOf({ id, headers, sessionId }: RpcRequest): McpFacts {
