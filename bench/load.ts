@@ -14,7 +14,7 @@ export interface Figures {
 
 export interface Target {
   subject: Subject;
-  /** `n` is never the same twice, so that no verdict can be remembered. */
+  /** `n` is never the same twice. */
   request: (n: number) => Request;
   /** Is shown each good answer, and may still find it wrong. */
   accepts?: (body: string) => boolean;

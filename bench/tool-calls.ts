@@ -22,6 +22,7 @@ export const toolCalls: Part = async (setting) => {
     'bare proxy': plain(await startPeer('bare-proxy', vendorUrl)),
     'SDK proxy': plain(await startPeer('sdk-proxy', vendorUrl)),
     up: governed(up, TOOLS.plain),
+    'up, no verdict remembered': governed(up, TOOLS.computed),
     'up, destructive': governed(up, TOOLS.destructive),
     'up --split': governed(split, TOOLS.plain),
   };

@@ -1,5 +1,9 @@
 export const VENDOR_TOKEN = 'bench-vendor-token-0123456789';
-export const TOOLS = { plain: 'shop__createOrder', destructive: 'shop__replaceOrder' };
+export const TOOLS = {
+  plain: 'shop__createOrder',
+  destructive: 'shop__replaceOrder',
+  computed: 'shop__amendOrder',
+};
 
 /** In every good answer, and in no other. */
 export const ORDER_ID = 'order-4711';
@@ -115,7 +119,13 @@ export function operation(operationId: string): object {
 
 /** A workspace with every check on: allow-list, CEL, schema, rate limit, Cedar over an argument, budget and vault. */
 export function workspaceFiles(vendorUrl: string): Record<string, string> {
-  const paths = { '/orders': { post: operation('createOrder'), put: operation('replaceOrder') } };
+  const paths = {
+    '/orders': {
+      post: operation('createOrder'),
+      put: operation('replaceOrder'),
+      patch: operation('amendOrder'),
+    },
+  };
   return {
     'shop.json': JSON.stringify({ openapi: '3.1.0', info: { title: 'Shop', version: '1' }, paths }),
     'workspace.yaml': `version: 1
@@ -146,6 +156,9 @@ agents:
 permit (principal in Group::"buyers", action == Action::"call_model", resource);
 forbid (principal, action in [Action::"shop.createOrder", Action::"shop.replaceOrder"], resource)
 when { context.args.body.quantity > 1000000000 };
+// The sum keeps a verdict from being remembered.
+forbid (principal, action == Action::"shop.amendOrder", resource)
+when { context.args.body.quantity + 1 > 1000000000 };
 `,
   };
 }

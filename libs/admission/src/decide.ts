@@ -7,6 +7,7 @@ import {
   type Decision,
   type ErrorBody,
   errorBody,
+  merged,
   type Snapshot,
   type Tool,
 } from '#libs/contracts';
@@ -72,7 +73,7 @@ export async function decide(
   const { id, readOnly, destructive } = tool;
   const connection = connectionOf(snapshot, tool);
   const watched = isWatched({ tool, connection }) || undefined;
-  const resolved = { ...basis, tool: { id, tier: connection.tier, readOnly, destructive, watched } };
+  const resolved = merged(basis, { tool: { id, tier: connection.tier, readOnly, destructive, watched } });
 
   // 3. Arguments. From here on they hold the pinned values, so all that follows sees what would be sent.
   const pinned = withPins(tool, given);
@@ -110,7 +111,7 @@ export async function decide(
     const dedupe = call.idempotencyDigest === undefined ? dedupeOf(tool, bindings) : undefined;
     allowed = {
       kind: 'allowed',
-      decision: { ...decision, dedupe },
+      decision: merged(decision, { dedupe }),
       args,
       shares: sharesOf(snapshot, tool, bindings),
     };

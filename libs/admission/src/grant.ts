@@ -14,6 +14,7 @@ import {
   type ErrorBody,
   errorBody,
   type Home,
+  merged,
   newId,
   type NewRequest,
   requesterOf,
@@ -119,8 +120,8 @@ async function permit(
   };
   // A destructive call goes by way of receipts, so that it leaves a trace even if Redis is lost.
   const next = decision.tool.destructive
-    ? { ...bid.judged, kind: 'intent' as const, decision }
-    : { ...bid.judged, kind: 'tool_permit' as const, decision };
+    ? merged(bid.judged, { kind: 'intent', decision })
+    : merged(bid.judged, { kind: 'tool_permit', decision });
   const admitted = await ring.admit(call, next, {
     claim,
     approvals,

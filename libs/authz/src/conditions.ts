@@ -23,13 +23,15 @@ export interface Conditions {
 /** An expression in Cedar's JSON form has one key, its operator. These are the ones that matter here. */
 export interface Expression {
   Var?: string;
-  Value?: boolean | { __entity?: TypeAndId };
+  Value?: boolean | number | { __entity?: TypeAndId };
   Record?: Record<string, Expression>;
   '.'?: { left: Expression; attr: string };
   has?: { left: Expression; attr: string | string[] };
   in?: { left: Expression };
   is?: { left: Expression; in?: Expression };
 }
+
+const COMPARISONS = new Set(['<', '<=', '>', '>=', '==', '!=']);
 
 export function conditionsOf(clauses: Clause[]): Conditions {
   const found: Conditions = {
@@ -65,9 +67,20 @@ function search(node: unknown, sign: Sign, found: Conditions): void {
   const [operator = '', value] = Object.entries(node)[0] ?? [];
   const operands: unknown = Record ?? value;
   if (Value !== undefined || typeof operands !== 'object' || operands === null) return;
+  const comparison =
+    COMPARISONS.has(operator) && comparisonIn(operands as Record<'left' | 'right', Expression>);
+  if (comparison) return void found.accesses.push(comparison);
   for (const [role, operand] of Object.entries(operands)) {
     search(operand, sign * signOf(operator, role, operands), found);
   }
+}
+
+/** An argument on one side, and a whole number on the other. */
+function comparisonIn({ left, right }: Record<'left' | 'right', Expression>): Access | undefined {
+  const [side, against] = typeof left.Value === 'number' ? [right, left.Value] : [left, right.Value];
+  const [top, ...path] = contextPath(side) ?? [];
+  const isWhole = typeof against === 'number' && Number.isSafeInteger(against);
+  return top === 'args' && isWhole ? { path, whole: true, against } : undefined;
 }
 
 function noteUse([top, ...path]: string[], sign: Sign, found: Conditions): void {

@@ -1,5 +1,6 @@
 import cedar from '@cedar-policy/cedar-wasm/nodejs';
 import { LRUCache } from 'lru-cache';
+import { ranked } from './cuts.js';
 import { preparsedIdOf } from './preparsed.js';
 import type { Slice } from './slice.js';
 
@@ -25,10 +26,13 @@ const KEY_LENGTH_MAX = 1024;
 const evaluations = new LRUCache<string, Evaluation>({ max: EVALUATIONS_MAX });
 
 export function evaluate(slice: Slice, context: Context): Evaluation {
-  const key = `${slice.serial} ${JSON.stringify(context)}`;
+  const key = `${slice.serial} ${JSON.stringify([ranked(context.args, slice.cuts), context.case, context.approved])}`;
   if (key.length > KEY_LENGTH_MAX) return askCedar(slice, context);
-  let evaluation = evaluations.get(key);
-  if (!evaluation) evaluations.set(key, (evaluation = askCedar(slice, context)));
+  const known = evaluations.get(key);
+  if (known) return known;
+  const evaluation = askCedar(slice, context);
+  // An error may quote a number, which must not reach another call of the same rank.
+  if (slice.cuts.length === 0 || evaluation.errors.length === 0) evaluations.set(key, evaluation);
   return evaluation;
 }
 

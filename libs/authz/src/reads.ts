@@ -9,6 +9,8 @@ export interface Reads {
 export interface Access {
   path: string[];
   whole: boolean;
+  /** The whole number that it is compared with, if that is all that is done with it here. */
+  against?: number;
 }
 
 export function readsOf(accesses: Access[]): Reads {

@@ -10,6 +10,7 @@ import {
 import { approvalRuleOf } from './approval.js';
 import type { RecordType } from './argument-type.js';
 import { caseTypeOf } from './case-type.js';
+import { type Cuts, cutsOf } from './cuts.js';
 import { actionOf, type Entity, MODEL_ACTION, modelOf, principalOf, resourceOf } from './entities.js';
 import { type PolicySet, policySetOf } from './preparsed.js';
 import { type Reads, readsOf } from './reads.js';
@@ -36,6 +37,7 @@ export interface Slice extends Request {
   /** By policy id. */
   members: Map<string, Member>;
   reads: Reads;
+  cuts: Cuts[];
   /** Absent where no policy looks at the case. */
   caseReads?: Reads;
   readsPrincipal: boolean;
@@ -99,6 +101,7 @@ function sliced(
 /** A request with just these policies. */
 export function narrowed({ principal, action, resource, caseType }: Request, members: Member[]): Slice {
   const caseUses = caseUsesIn(members);
+  const accesses = members.flatMap(({ rule }) => rule?.accesses ?? []);
   return {
     serial: sliceCount++,
     set: policySetOf(members.map(({ policy }) => policy)),
@@ -106,7 +109,8 @@ export function narrowed({ principal, action, resource, caseType }: Request, mem
     action,
     resource,
     members: new Map(members.map((member) => [member.policy.id, member])),
-    reads: readsOf(members.flatMap(({ rule }) => rule?.accesses ?? [])),
+    reads: readsOf(accesses),
+    cuts: cutsOf(accesses),
     caseType,
     caseReads: caseUses.length > 0 ? readsOf(caseUses) : undefined,
     readsPrincipal: members.some(({ rule }) => rule?.readsPrincipal),

@@ -29,6 +29,7 @@ export * from './json-schema.js';
 export * from './keys.js';
 export * from './limits.js';
 export * from './logger.js';
+export * from './merged.js';
 export * from './model-request.js';
 export * from './models.js';
 export * from './money.js';

@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'undici';
-import { type Connection, type FixedAuth, Refusal, type VendorRequest } from '#libs/contracts';
+import { type Connection, type FixedAuth, merged, Refusal, type VendorRequest } from '#libs/contracts';
 import { connectorFor, isPublicAddress, type Resolver } from '#libs/dial';
 import type { Flow } from '#libs/flow';
 import type { Plaintext } from '#libs/vault/unwrap';
@@ -67,10 +67,9 @@ export class Egress {
         return standing ? { ...standing, unfollowed: sent.reason } : sent;
       }
       const { location, ...answer } = sent;
-      const next =
-        repeatable && hopAfter(hop, { ...answer, location }, connection, () => credential?.scrubber());
+      const next = repeatable && hopAfter(hop, sent, connection, () => credential?.scrubber());
       if (typeof next !== 'object') {
-        if (!done || answer.status < 300) return { ...answer, unfollowed: next };
+        if (!done || answer.status < 300) return merged(answer, { unfollowed: next });
         return { ...done, unfollowed: next ?? `its address answered ${answer.status}` };
       }
       if (next.repeatable !== hop.repeatable) done = answer;
@@ -108,8 +107,8 @@ async function exchangeOnce(
   timeoutMs: number,
   signal: AbortSignal,
   { tap, requestIdHeaders, showHeaders }: SendOptions,
-): Promise<(Answer & { location?: string }) | NotSent | Unknown> {
-  const outgoing = { ...bare, headers: { ...bare.headers } };
+): Promise<(Answer & { location: string | undefined }) | NotSent | Unknown> {
+  const outgoing = { ...bare, headers: Object.assign({}, bare.headers) };
   const reason = credential && isHome ? await credential.putOn(outgoing) : undefined;
   if (reason !== undefined) return { kind: 'not_sent', code: 'secret_unavailable', reason };
   const transferred = await transfer(dispatcher, outgoing, timeoutMs, signal, tap);
@@ -121,11 +120,11 @@ async function exchangeOnce(
     case 'received': {
       const renewed = transferred.status === 401 && isHome && (await credential?.renew());
       return {
+        location: first(transferred.headers.location),
         ...(await answerOf(transferred, credential?.scrubber(), requestIdHeaders)),
         ...(showHeaders && { headers: shownHeadersOf(transferred, showHeaders, credential?.scrubber()) }),
         ...(renewed && { renewed }),
         ...(trail.length > 0 && { redirects: trail.length }),
-        location: first(transferred.headers.location),
       };
     }
   }

@@ -11,6 +11,7 @@ import {
   errorBody,
   type Fenced,
   type Home,
+  merged,
   newId,
   NotReady,
   type PermitMessage,
@@ -205,11 +206,11 @@ async function sendFenced(breaker: Breaker, job: Job, cancelled: AbortSignal): P
     traceparent: span && permit.traceparent,
     workspace,
     agent: sponsorOf(permit),
-    ...caseMarkOf(permit),
     name: decision.tool.id,
     outcome: ending.outcome,
     at: sentAt,
     durationMs: ending.endedAt - sentAt,
+    ...caseMarkOf(permit),
   });
   return sent.health;
 }
@@ -230,7 +231,7 @@ async function close(held: Held, error: ErrorBody): Promise<void> {
 
 function end({ ring, permit, span }: Held, ending: Ending, only: EndCondition): Promise<Ended> {
   span?.set(endedAs(ending));
-  return ring.end({ ...permit, kind: 'outcome', ending }, only);
+  return ring.end(merged(permit, { kind: 'outcome', ending }), only);
 }
 
 /** Gives a receipt to a permit that dispatch keeps failing on. */

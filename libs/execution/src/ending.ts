@@ -30,9 +30,9 @@ export function endingOf(call: Permitted, exchange: Exchange, sentAt: number): E
         vendorStatus: exchange.status,
         vendorRequestId: exchange.requestId,
         redirects: exchange.redirects,
-        ...verdictOn(call, exchange),
         sentAt,
         endedAt: Date.now(),
+        ...verdictOn(call, exchange),
       };
   }
 }

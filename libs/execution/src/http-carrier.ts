@@ -15,10 +15,10 @@ export const httpCarrier: MakeCarrier = (route, receiptId, args) => {
     async call(fenced) {
       const { deps, credential, signal } = fenced;
       const { ending, exchange } = await sendWithRetries({
-        ...route,
-        ...fenced,
         send: (timeoutMs) =>
           deps.egress.send(connection, request, credential, signal, { timeoutMs, repeatable }),
+        ...route,
+        ...fenced,
       });
       return { ending, health: healthOf(exchange) };
     },

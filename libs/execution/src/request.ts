@@ -1,5 +1,13 @@
 import assert from 'node:assert/strict';
-import type { Connection, GraphqlOperation, HttpOperation, Id, Tool, VendorRequest } from '#libs/contracts';
+import {
+  type Connection,
+  type GraphqlOperation,
+  type HttpOperation,
+  type Id,
+  merged,
+  type Tool,
+  type VendorRequest,
+} from '#libs/contracts';
 import type { Repeatable } from '#libs/egress';
 import { type JsonObject, parseJson, stringifyJson } from '#libs/json';
 import { buildRequest } from '#libs/openapi';
@@ -24,7 +32,7 @@ export function requestOf(
     ...request.headers,
     ...(idempotency && !tool.readOnly && { [idempotency.header]: receiptId }),
   };
-  return { ...request, headers };
+  return merged(request, { headers });
 }
 
 function graphqlRequestOf(

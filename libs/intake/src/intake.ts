@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { z } from 'zod';
 import { within } from '#libs/async';
 import type { KeyResolver } from '#libs/auth';
 import {
@@ -32,6 +33,8 @@ const ENQUEUE_RETRIED_MS = 30_000;
 const ENQUEUE_RETRY_MS = 100;
 /** The rest of the backlog's bytes are kept for workspaces with few calls open. */
 const BUSY_BYTES_SHARE = 0.75;
+
+const Reply = z.compile(ReplyMessage);
 
 export interface IntakeDeps {
   keys: KeyResolver;
@@ -123,7 +126,7 @@ async function goRound(
   }
   const cancel = (): Promise<void> => deps.cancellations.cancelCall(caller.key, call.receiptId);
   const reply = await (cancelled ? cancellable(expected.message, cancelled, cancel) : expected.message);
-  return reply === undefined ? noReplyTo(call) : ReplyMessage.parse(JSON.parse(reply));
+  return reply === undefined ? noReplyTo(call) : Reply.parse(JSON.parse(reply));
 }
 
 function agentFor(key: KeyRecord, snapshot: Snapshot): Agent | undefined {

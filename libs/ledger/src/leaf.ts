@@ -13,7 +13,7 @@ export interface Stamp {
 
 /** An entry's RFC 8785 JSON: the bytes that the tree commits to. */
 export function leafOf(entry: Entry, stamp: Stamp): string {
-  const leaf = canonicalize(wellFormed({ ...entry, log: stamp }));
+  const leaf = canonicalize(wellFormed({ log: stamp, ...entry }));
   assert(leaf !== undefined);
   return leaf;
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash as hashOnce } from 'node:crypto';
 
 // The Merkle tree of RFC 9162, section 2.1, with SHA-256.
 
@@ -17,7 +17,7 @@ export function leafHash(leaf: string | Buffer): Buffer {
 }
 
 export function nodeHash(left: Buffer, right: Buffer): Buffer {
-  return createHash('sha256').update(NODE).update(left).update(right).digest();
+  return hashOnce('sha256', Buffer.concat([NODE, left, right]), 'buffer');
 }
 
 /** Grows `tree`. Gives the root of each perfect subtree that this leaf completes, from its own hash up. */

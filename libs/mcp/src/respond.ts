@@ -1,4 +1,4 @@
-import { type ErrorBody, httpStatusOf, type ToolReply } from '#libs/contracts';
+import { type ErrorBody, httpStatusOf, merged, type ToolReply } from '#libs/contracts';
 import { stringifyJson } from '#libs/json';
 import type { McpBackend, McpResponse } from './backend.js';
 import type { RpcResult } from './call.js';
@@ -19,7 +19,10 @@ export function respond({ id, era }: Asked, result: RpcResult, backend: McpBacke
     resultType: result.resultType ?? 'complete',
     _meta: { ...result._meta, 'io.modelcontextprotocol/serverInfo': serverInfoOf(backend) },
   };
-  return { status: 200, body: stringifyJson({ jsonrpc: '2.0', id, result: { ...result, ...modern } }) };
+  return {
+    status: 200,
+    body: stringifyJson({ jsonrpc: '2.0', id, result: modern ? merged(result, modern) : result }),
+  };
 }
 
 export function serverInfoOf({ version }: McpBackend): object {

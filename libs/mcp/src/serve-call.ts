@@ -1,4 +1,11 @@
-import { type Following, type ListedTool, type Progress, Refusal, type ToolReply } from '#libs/contracts';
+import {
+  type Following,
+  type ListedTool,
+  merged,
+  type Progress,
+  Refusal,
+  type ToolReply,
+} from '#libs/contracts';
 import { stringifyJson } from '#libs/json';
 import type { McpBackend, McpResponse } from './backend.js';
 import { callIn, callResultOf, type ToolCall } from './call.js';
@@ -15,7 +22,7 @@ const FAILED = new RpcError(200, 'internal_error', 'The gateway failed. Its log 
 export async function serveCall(asked: Asked, backend: McpBackend): Promise<McpResponse> {
   const { id, era, headers, meta } = asked;
   const elicitation = era === 'modern' ? elicitationIn(asked) : undefined;
-  const call = { ...callIn(asked, headers), elicitation };
+  const call = merged(callIn(asked, headers), { elicitation });
   const tool = await backend.peekTool(call.tool);
   if (era === 'modern' && tool?.listedName === call.tool) await checkParamHeaders(asked, call, tool, backend);
 
@@ -38,9 +45,13 @@ export async function serveCall(asked: Asked, backend: McpBackend): Promise<McpR
         return httpRefusal(reply.error, reply);
       const fault = era === 'modern' && capabilityFault(asked, reply);
       if (fault) return rpcRefusal(fault, id);
-      const result = callResultOf(reply, { ...call, era, outputSchema: tool?.outputSchema });
+      const result = callResultOf(reply, {
+        idempotencyKey: call.idempotencyKey,
+        era,
+        outputSchema: tool?.outputSchema,
+      });
       // Where waiting helps, the error brings a Retry-After.
-      return { ...respond(asked, result, backend), error: reply.error };
+      return { error: reply.error, ...respond(asked, result, backend) };
     } finally {
       watch?.stop();
     }

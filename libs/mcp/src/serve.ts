@@ -1,4 +1,4 @@
-import { errorBody, Refusal } from '#libs/contracts';
+import { errorBody, merged, Refusal } from '#libs/contracts';
 import type { McpBackend, McpRequest, McpResponse } from './backend.js';
 import { checkEra, checkLegacy, hasModernHeader, MODERN_VERSIONS, negotiate } from './era.js';
 import { checkMediaTypes } from './headers.js';
@@ -30,7 +30,7 @@ export async function serveMcp(request: McpRequest, backend: McpBackend): Promis
     const era = checkEra(message, headers);
     const sessionId = era === 'legacy' && message.method !== 'initialize' ? sessionIdIn(headers) : undefined;
     if (sessionId !== undefined) await requireSession(backend, sessionId);
-    if (id !== undefined) return await answer({ ...message, id, era, headers, sessionId }, backend);
+    if (id !== undefined) return await answer(merged(message, { id, era, headers, sessionId }), backend);
     if (era === 'legacy' && message.method === 'notifications/cancelled')
       await cancelCall(message, sessionId, backend);
     return ACCEPTED;

@@ -3,6 +3,7 @@ import {
   type HttpField,
   type HttpOperation,
   type HttpParameter,
+  merged,
   oncePer,
   REQUEST_BYTES_MAX,
   type VendorRequest,
@@ -57,7 +58,7 @@ export function buildRequest(operation: HttpOperation, args: JsonObject): Vendor
   if (!operation.body || args.body === undefined) return request;
   const { mediaType, body } = payloadOf(operation.body, args.body);
   headers['content-type'] = mediaType;
-  return { ...request, body };
+  return merged(request, { body });
 }
 
 /** A null parameter is left out, as in RFC 6570. */

@@ -9,6 +9,7 @@ import {
   type EndingFacts,
   entryIdOf,
   holdingsOf,
+  merged,
   type OutcomeMessage,
   type OutcomeOf,
   reachedSending,
@@ -32,7 +33,7 @@ export function additionOf(
     case 'intent': {
       const { digest, sealed } = strongbox.sealArguments(message, message.arguments);
       return {
-        entry: { ...headOf(message, 'intent'), ...callFactsOf(message, message.decision, digest) },
+        entry: merged(headOf(message, 'intent'), callFactsOf(message, message.decision, digest)),
         sealedArguments: sealed,
         alongside: approvalWriteOf(message),
         holdings: holdingsOf(message, Date.now()),
@@ -43,10 +44,10 @@ export function additionOf(
       const { digest, sealed } = strongbox.sealArguments(message, message.arguments);
       return {
         entry: {
+          requested: request && { rules: request.rules, expiresAt: timeOf(request.expiresAt) },
           ...headOf(message, 'outcome'),
           ...callFactsOf(message, message.decision, digest),
           ...endingFactsOf(message.ending),
-          requested: request && { rules: request.rules, expiresAt: timeOf(request.expiresAt) },
         },
         sealedArguments: sealed,
         alongside: approvalWriteOf(message),
@@ -95,7 +96,6 @@ function headOf<K extends CallEntry['kind']>({ receiptId, workspace }: Call, kin
 function callFactsOf(call: Call, decision: Decision | undefined, argumentsDigest: string): CallFacts {
   return {
     agent: call.agent,
-    ...caseMarkOf(call),
     openedBy: call.work?.opener.agent,
     keyId: call.keyId,
     signedIn: call.signedIn,
@@ -109,6 +109,7 @@ function callFactsOf(call: Call, decision: Decision | undefined, argumentsDigest
     argumentsDigest,
     receivedAt: timeOf(call.receivedAt),
     decidedAt: decision && timeOf(decision.decidedAt),
+    ...caseMarkOf(call),
   };
 }
 

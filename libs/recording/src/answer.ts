@@ -28,8 +28,8 @@ export async function replyTo(
   }
   assert(receipt, 'a committed outcome has no receipt');
   return {
-    ...head,
     receipt: summaryOf(receipt),
+    ...head,
     ...(receipt.statement && { statement: receipt.statement, wrote: !call.decision?.tool?.readOnly }),
     ...(call.kind === 'replay' ? await keptAnswerFor(deps, receipt) : answerFor(receipt, call.ending)),
   };

@@ -1,5 +1,12 @@
 import assert from 'node:assert/strict';
-import type { LateAnswerEntry, OutcomeEntry, OutcomeMessage, OutcomeOf, Receipt } from '#libs/contracts';
+import {
+  type LateAnswerEntry,
+  merged,
+  type OutcomeEntry,
+  type OutcomeMessage,
+  type OutcomeOf,
+  type Receipt,
+} from '#libs/contracts';
 import type { Addition } from '#libs/sql';
 import { additionOf, timeOf } from './additions.js';
 import { replyTo } from './answer.js';
@@ -54,7 +61,7 @@ async function record(
     : deps.commits.commit(addition, message.traceparent));
 
   const ring = deps.ringOf(partition);
-  if (message.kind === 'intent') await ring.forward({ ...message, kind: 'tool_permit' });
+  if (message.kind === 'intent') await ring.forward(merged(message, { kind: 'tool_permit' }));
   if (message.kind === 'outcome' || message.kind === 'replay') {
     const reply = await replyTo(deps, message, receipt);
     if ((await ring.complete(message, reply)) === 'unknown_call')

@@ -1,7 +1,8 @@
 import { type EventEmitter, once } from 'node:events';
 import { type Cluster, Redis, type RedisCommander } from 'ioredis';
 import { within } from '#libs/async';
-import type { Logger } from '#libs/contracts';
+import { type Logger, messageOf } from '#libs/contracts';
+import { Batches } from './batches.js';
 import { errorOf } from './errors.js';
 import { Keyspace } from './keyspace.js';
 import { MARK, NOTHING, type Replicated, type ReplicatedScript, ReplicaWaiter } from './replication.js';
@@ -35,6 +36,7 @@ export class RedisLink {
   readonly replicas?: number;
   private readonly topology: Topology;
   private readonly waiters = new Map<number, { link: WaitingLink; waiter: ReplicaWaiter }>();
+  private readonly batches: Batches[] = [];
   private fault?: string;
 
   constructor({ log, ...access }: RedisAccess & { log?: Logger }) {
@@ -110,9 +112,18 @@ export class RedisLink {
     const client: Redis | Cluster = this.topology.client;
     const commands = client as unknown as ScriptCommands;
     // The client picks a node's pipeline by the first argument, so that must be a key and not their count.
-    const name = `${script.name}_${keys.length}`;
+    const name = `lua${script.sha}_${keys.length}`;
     if (!commands[name]) client.defineCommand(name, { lua: script.source, numberOfKeys: keys.length });
     return this.run(() => commands[name]?.(...keys, ...args) as Promise<T>);
+  }
+
+  /**
+   * For a script that every call runs: it shares one command with others of its kind in `partition`.
+   * So it may reach Redis after a command that was given later.
+   */
+  evalBatched<T>(partition: number, script: Script, keys: string[], args: (string | number)[]): Promise<T> {
+    this.batches[partition] ??= new Batches((...batch) => this.evalBatch(...batch));
+    return this.batches[partition].run(script, keys, args);
   }
 
   /** Runs `script` in `partition`, and waits until the replicas have what it wrote. */
@@ -123,7 +134,7 @@ export class RedisLink {
     args: (string | number)[],
   ): Promise<Replicated<T>> {
     if (!this.replicas) {
-      const [reply, hasReplica] = await this.eval<[T, number]>(script, keys, args);
+      const [reply, hasReplica] = await this.evalBatched<[T, number]>(partition, script, keys, args);
       if (this.replicas === 0 || !hasReplica) return { reply, confirmed: true, waitedMs: 0 };
     }
     return this.waiterOf(partition).run(script, keys, args);
@@ -144,6 +155,16 @@ export class RedisLink {
   close(): void {
     this.topology.close();
     for (const { link } of this.waiters.values()) link.close();
+  }
+
+  // Not by `eval`, which would define a command for each count of keys.
+  private evalBatch({ sha, source }: Script, keys: string[], args: (string | number)[]): Promise<unknown[]> {
+    return this.run((redis) =>
+      redis.evalsha(sha, keys.length, ...keys, ...args).catch((error: unknown) => {
+        if (!messageOf(error).startsWith('NOSCRIPT')) throw error;
+        return redis.eval(source, keys.length, ...keys, ...args);
+      }),
+    ) as Promise<unknown[]>;
   }
 
   private waiterOf(partition: number): ReplicaWaiter {

@@ -28,10 +28,10 @@ export class ReplicatedScript extends Script {
   constructor(body: string) {
     super(
       'finishes',
-      `${HISTORY_LUA}
-local function run() ${body}
+      `local function run() ${body}
 end
 return {run(), string.find(replication(), 'state=online', 1, true) and 1 or 0}`,
+      HISTORY_LUA,
     );
   }
 }

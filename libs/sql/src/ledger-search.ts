@@ -104,7 +104,7 @@ export async function indexVendorIds(
     const place = { workspace, id, received_at: Date.parse(receivedAt), position: positions[0] ?? 0 };
     return [vendorObjectId, vendorRequestId, ...evidence.map(({ vendorId }) => vendorId)]
       .filter((each) => each !== undefined)
-      .map((each) => ({ ...place, digest: vendorDigestOf(each) }));
+      .map((each) => ({ digest: vendorDigestOf(each), ...place }));
   });
   for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
     await db

@@ -30,7 +30,7 @@ ${NOW}`;
  */
 export const ADMIT = new Script(
   'finishes',
-  `${OPENING}${BUDGET_LUA}
+  `${OPENING}
 local state, quota, windowMs, spending = ARGV[8], tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11])
 local function charge(index) return KEYS[6 + spending + index], unpack(ARGV, 8 + index * 4, 11 + index * 4) end
 local charges = #KEYS - 8 - spending
@@ -70,6 +70,7 @@ end
 redis.call('HSET', call, 'state', state)
 redis.call('XADD', stream, '*', 'm', message)
 return {'permitted'}`,
+  BUDGET_LUA,
 );
 
 /** Ends a call that lacks an approval. With three more keys it makes the request too. */

@@ -39,7 +39,8 @@ class RedisReservations implements Reservations {
 
   ask(call: ModelCallMessage, waitMs: number): ReturnType<Reservations['ask']> {
     const { keys } = this.link;
-    return this.link.eval(
+    return this.link.evalBatched(
+      this.partition,
       ASK,
       [
         this.reservation(call),
@@ -60,7 +61,8 @@ class RedisReservations implements Reservations {
   ): Promise<Reserved> {
     const { keys } = this.link;
     const home = this.home(call);
-    const answer = await this.link.eval<[Reserved['kind'], number]>(
+    const answer = await this.link.evalBatched<[Reserved['kind'], number]>(
+      this.partition,
       RESERVE,
       [
         this.reservation(call),
@@ -159,7 +161,8 @@ class RedisReservations implements Reservations {
     bill: [microUsd: number, tokens: number, settlement: string],
   ): Promise<string | null> {
     const { keys } = this.link;
-    return this.link.eval(
+    return this.link.evalBatched(
+      this.partition,
       CLOSE,
       [
         this.reservation(call),

@@ -20,7 +20,7 @@ export const READ_ERA = new Script('finishes', `${ERA_LUA}\nreturn eraOf(KEYS[1]
 /** A repeat gives the era from before the first write. */
 export const ENQUEUE = new Script(
   'admits',
-  `${ERA_LUA}
+  `
 local call, calls, backlog, filled, revoked = unpack(KEYS)
 local message, keyId, timeoutMs, backlogMax, agent, firstEra = unpack(ARGV)
 local era = eraOf(filled)
@@ -34,6 +34,7 @@ redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now +
 redis.call('INCRBY', backlog, #message)
 redis.call('XADD', calls, '*', 'm', message)
 return {'queued', era}`,
+  ERA_LUA,
 );
 
 export const TAKE_RATE = new Script(
@@ -83,7 +84,7 @@ return {'send', resent, deadline - now}`,
 
 export const END = new Script(
   'finishes',
-  `${HISTORY_LUA}${PRESUME_SENT}
+  `
 local call, heads, outcomes = unpack(KEYS)
 local message, expected, attempt, workspace, version = unpack(ARGV)
 if expected == 'permitted' then presumeSent(call) end
@@ -94,6 +95,7 @@ if version ~= '' and redis.call('HGET', heads, workspace) ~= version then return
 redis.call('HSET', call, 'state', 'ended', 'endedBy', attempt)
 redis.call('XADD', outcomes, '*', 'm', message)
 return {'ended'}`,
+  HISTORY_LUA + PRESUME_SENT,
 );
 
 export const REPORT = new Script('finishes', `redis.call('XADD', KEYS[1], '*', 'm', ARGV[1])`);
@@ -101,7 +103,7 @@ export const REPORT = new Script('finishes', `redis.call('XADD', KEYS[1], '*', '
 /** Any keys after the tenth are totals to give back to, each with its amount as an argument. */
 export const COMPLETE = new Script(
   'finishes',
-  `${REPLY_LUA}${BUDGET_LUA}
+  `
 local call, backlog, replies, calls, claim, twins, claims, budget, binding, settlements = unpack(KEYS)
 local receiptId, message, claimFate, windowMs, settlement = unpack(ARGV)
 local state, bytes, price, accounts, month = unpack(redis.call('HMGET', call, 'state', 'bytes', 'price', 'accounts', 'month'))
@@ -132,4 +134,5 @@ if state == 'ended' then
 end
 reply(replies, receiptId, message)
 return 'done'`,
+  REPLY_LUA + BUDGET_LUA,
 );

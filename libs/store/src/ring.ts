@@ -97,7 +97,7 @@ class RedisRing implements Ring {
     if (before === undefined) return 'not_written';
     const keys = [this.state(call), this.stream('calls'), this.backlog(), filled, this.revoked(call)];
     try {
-      const [enqueued, era] = await this.link.eval<[Enqueued, string]>(ENQUEUE, keys, [
+      const [enqueued, era] = await this.eval<[Enqueued, string]>(ENQUEUE, keys, [
         JSON.stringify(call),
         call.keyId,
         bounds.timeoutMs,
@@ -115,7 +115,7 @@ class RedisRing implements Ring {
   }
 
   takeRate(call: Call, requestsPerMinute: number): Promise<number> {
-    return this.link.eval(
+    return this.eval(
       TAKE_RATE,
       [names.requestLog(this.link.keys, this.home(call), sponsorOf(call))],
       [call.receiptId, requestsPerMinute],
@@ -159,7 +159,7 @@ class RedisRing implements Ring {
   }
 
   async forward(permit: PermitMessage): Promise<void> {
-    await this.link.eval(FORWARD, [this.state(permit), this.stream('permits')], [JSON.stringify(permit)]);
+    await this.eval(FORWARD, [this.state(permit), this.stream('permits')], [JSON.stringify(permit)]);
   }
 
   async fence(call: Call, attempt: Id<'att'>, resendable: boolean, revocable = ''): Promise<Fenced> {
@@ -190,7 +190,7 @@ class RedisRing implements Ring {
   }
 
   async end(outcome: OutcomeOf<'outcome' | 'replay'>, only: EndCondition): Promise<Ended> {
-    const [kind, state, sentAt] = await this.link.eval<[Ended['kind'], CallState, string | null]>(
+    const [kind, state, sentAt] = await this.eval<[Ended['kind'], CallState, string | null]>(
       END,
       [this.state(outcome), this.heads(), this.stream('outcomes')],
       [
@@ -215,7 +215,7 @@ class RedisRing implements Ring {
     const { keepsClaim, keepsTotals } = keptAfter(ending, decision);
     const claimFate = keepsClaim ? 'keep' : 'release';
     const givenBack = (!keepsTotals && decision?.reserved) || [];
-    return this.link.eval(
+    return this.eval(
       COMPLETE,
       [
         this.state(call),
@@ -256,6 +256,10 @@ class RedisRing implements Ring {
     return (await this.link.run((redis) => redis.sismember(this.revoked(key), key.keyId))) === 1;
   }
 
+  private eval<T>(script: Script, keys: string[], args: ScriptInput['args']): Promise<T> {
+    return this.link.evalBatched(this.partition, script, keys, args);
+  }
+
   /** Runs a script that begins with the checks of the snapshot and the claim. */
   private async open(
     script: Script,
@@ -266,7 +270,7 @@ class RedisRing implements Ring {
     more: ScriptInput,
   ): Promise<Admitted> {
     const { decision } = next;
-    const [kind, ...values] = await this.link.eval<[Admitted['kind'], ...unknown[]]>(
+    const [kind, ...values] = await this.eval<[Admitted['kind'], ...unknown[]]>(
       script,
       [this.state(call), this.heads(), this.stream(stream), ...this.claimKeys(call, decision), ...more.keys],
       [

@@ -85,7 +85,7 @@ export class Group {
       const reply = await this.reader.run((redis) =>
         redis.xreadgroup('GROUP', group, consumer, 'COUNT', count, 'BLOCK', blockMs, 'STREAMS', stream, '>'),
       );
-      return entriesOf(reply).map((entry) => ({ ...entry, attempt: 1 }));
+      return entriesOf(reply).map(({ entryId, fields }) => ({ entryId, fields, attempt: 1 }));
     } catch (error) {
       if (!isNoGroup(error)) throw error;
       await this.create();

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { type CustomTransportStrategy, Server } from '@nestjs/microservices';
 import { isObservable, lastValueFrom } from 'rxjs';
-import type { z } from 'zod';
-import { type Logger, newId, type StreamName } from '#libs/contracts';
+import { z } from 'zod';
+import { type Logger, newId, oncePer, type StreamName } from '#libs/contracts';
 import type { RedisLink } from '#libs/redis';
 import { idsOf } from '#libs/tracing';
 import { Consumer, type Delivery } from './consumer.js';
@@ -12,6 +12,8 @@ import { StreamContext } from './nest.js';
 import { sendReply } from './replies.js';
 
 const ATTEMPTS_MAX = 5;
+
+const compiled = oncePer((schema: z.ZodType<Traced>) => z.compile(schema));
 
 interface Traced {
   traceparent?: string;
@@ -78,7 +80,8 @@ export class StreamsServer extends Server implements CustomTransportStrategy {
 
   private consumerOf(subscribed: Subscription, partition: number): Consumer {
     const { link, group, leaseMs, log, observe, onHandled } = this.options;
-    const { stream, schema, concurrency } = subscribed;
+    const { stream, concurrency } = subscribed;
+    const schema = compiled(subscribed.schema);
     const handler = this.getHandlerByPattern(stream);
     assert(handler, `no handler for the ${stream} stream`);
     const decode = ({ fields }: StreamEntry): Traced => schema.parse(jsonIn(fields.m ?? ''));

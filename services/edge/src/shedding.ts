@@ -7,7 +7,7 @@ export const SHEDDING_SETTINGS = {
   COUNTERFOIL_PROMPT_BYTES_MAX: setting.whole(512 * 2 ** 20, 1024),
 };
 
-const SAMPLE_EVERY_MS = 500;
+const SAMPLE_MS = 250;
 const BUSY_UTILIZATION = 0.9;
 
 export function shedderFor(
@@ -25,7 +25,7 @@ export function shedderFor(
     places: settings.COUNTERFOIL_CALLS_OPEN_MAX,
     bytes: settings.COUNTERFOIL_PROMPT_BYTES_MAX,
     backlogAgeMsMax: settings.COUNTERFOIL_BACKLOG_AGE_MS_MAX,
-    isBusy: watchEventLoop(context),
+    isBusy: watchEventLoop(),
     count: (why) => shed.inc({ why }),
   });
   new Gauge({
@@ -39,13 +39,14 @@ export function shedderFor(
   return shedder;
 }
 
-function watchEventLoop({ onStop }: ServiceContext): () => boolean {
+/** It looks when asked, as the long turns at the start of a flood would keep a timer waiting. */
+function watchEventLoop(): () => boolean {
   let last = performance.eventLoopUtilization();
   let isBusy = false;
-  const sampling = setInterval(() => {
-    isBusy = performance.eventLoopUtilization(last).utilization >= BUSY_UTILIZATION;
-    last = performance.eventLoopUtilization();
-  }, SAMPLE_EVERY_MS);
-  onStop(() => clearInterval(sampling));
-  return () => isBusy;
+  return () => {
+    const { idle, active, utilization } = performance.eventLoopUtilization(last);
+    if (idle + active >= SAMPLE_MS)
+      [isBusy, last] = [utilization >= BUSY_UTILIZATION, performance.eventLoopUtilization()];
+    return isBusy;
+  };
 }
