@@ -1,17 +1,30 @@
 import { request } from 'undici';
 import { pause } from '#libs/async';
+import { messageOf } from '#libs/contracts';
 import type { Environment, RunningService, ServiceName } from '#libs/runtime';
 import { Failure } from '../exit.js';
+import { note } from '../output.js';
 import { RING_ORDER, startHere } from '../services.js';
+import { untilBusy } from './busy.js';
 import { startChild } from './child-service.js';
+import { startThread } from './service-thread.js';
 import { settingsFor } from './settings.js';
 
 const READY_WITHIN_MS = 60_000;
 const POLL_MS = 50;
+/** SQLite blocks its thread until the disk has each commit, and these two commit all the time. */
+const WRITERS = ['receipts', 'meter'] as const;
+
+interface Member extends RunningService {
+  env: Environment;
+  pid?: number;
+}
 
 /** The services of one gateway, in this process or a process each. */
 export class Fleet {
-  private readonly running = new Map<ServiceName, RunningService & { pid?: number }>();
+  private readonly running = new Map<ServiceName, Member>();
+  private readonly stopping = new AbortController();
+  private spreading?: Promise<void>;
 
   constructor(
     private readonly settings: Environment,
@@ -26,7 +39,7 @@ export class Fleet {
   async start(name: ServiceName, port = 0, more: Environment = {}): Promise<string> {
     const env = { ...settingsFor(name, this.settings), ...more, COUNTERFOIL_PORT: String(port) };
     const service = await (this.split ? startChild : startHere)(name, env);
-    this.running.set(name, service);
+    this.running.set(name, { ...service, env });
     return service.url;
   }
 
@@ -41,9 +54,31 @@ export class Fleet {
     }
   }
 
+  /** Once this thread is busy, moves the writers to another. Not before, as that costs memory. */
+  spreadWhenBusy(): void {
+    if (this.split) return;
+    this.spreading = untilBusy(this.stopping.signal)
+      .then((isBusy) => (isBusy ? this.spread() : undefined))
+      .catch((error: unknown) =>
+        note(`warning: receipts and meter stay on the first thread: ${messageOf(error)}`),
+      );
+  }
+
   /** Edge goes first, and the rest stay until it has answered the calls in flight. */
   async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.spreading;
     for (const name of RING_ORDER) await this.running.get(name)?.stop();
+  }
+
+  // The new replicas start before the old ones drain, as in any rolling restart.
+  private async spread(): Promise<void> {
+    const old = WRITERS.map((name) => [name, this.running.get(name) as Member] as const);
+    const thread = await startThread(old.map(([name, { env }]) => [name, env]));
+    for (const [name, member] of old) {
+      await member.stop();
+      this.running.set(name, { ...member, stop: thread.stop });
+    }
   }
 }
 

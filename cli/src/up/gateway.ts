@@ -91,6 +91,7 @@ export async function startGateway(
   await watcher.start();
   const locking = firstLocks.keepTrying(() => ({ sources, workspace: admin.within(applied.workspace) }));
   undo.add(() => locking.stop());
+  fleet.spreadWhenBusy();
   return { url, data, admin, applied, pids: fleet.pids };
 }
 

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import type { Env } from '#libs/contracts';
 
 export function mintKey(env: Env): string {
@@ -11,5 +11,5 @@ export function looksLikeKey(text: string): boolean {
 
 /** The only form in which a key is stored. Its 256 random bits need no slow hash. */
 export function hashKey(key: string): string {
-  return createHash('sha256').update(key).digest('hex');
+  return hash('sha256', key, 'hex');
 }

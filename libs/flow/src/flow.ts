@@ -31,6 +31,8 @@ export class Flow implements Dispatcher.DispatchHandler {
   /** Set just before the first byte is written. */
   private controller?: Dispatcher.DispatchController;
   private answered = false;
+  /** The chunks of the read in progress. */
+  private readonly gathered: Buffer[] = [];
   private readonly onDrain = (): void => this.controller?.resume();
   private readonly onClose = (): void => this.abort(HUNG_UP);
 
@@ -79,9 +81,9 @@ export class Flow implements Dispatcher.DispatchHandler {
     this.sink.head(status, headers);
   }
 
-  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
-    this.sink.data(chunk);
-    if (this.caller.writableNeedDrain) controller.pause();
+  // One read can hold hundreds of a stream's chunks. They go on together, and none waits for the next read.
+  onResponseData(_: unknown, chunk: Buffer): void {
+    if (this.gathered.push(chunk) === 1) queueMicrotask(() => this.passOn());
   }
 
   onResponseEnd(): void {
@@ -92,7 +94,19 @@ export class Flow implements Dispatcher.DispatchHandler {
     this.end({ kind: this.answered ? 'cut' : this.controller ? 'unanswered' : 'unwritten', fault });
   }
 
+  private passOn(): void {
+    const chunks = this.gathered.splice(0);
+    if (chunks.length === 0 || !this.settle) return;
+    try {
+      this.sink.data(Buffer.concat(chunks));
+      if (this.caller.writableNeedDrain) this.controller?.pause();
+    } catch (fault) {
+      this.abort(fault as Error);
+    }
+  }
+
   private end(flowed: Flowed): void {
+    this.passOn();
     this.caller.off('drain', this.onDrain).off('close', this.onClose);
     this.settle?.(flowed);
     this.settle = undefined;

@@ -1,4 +1,4 @@
-import { createHash, hash as hashOnce } from 'node:crypto';
+import { hash as hashOf } from 'node:crypto';
 
 // The Merkle tree of RFC 9162, section 2.1, with SHA-256.
 
@@ -12,12 +12,16 @@ export interface Tree {
   frontier: Buffer[];
 }
 
+function sha256(...parts: Buffer[]): Buffer {
+  return hashOf('sha256', Buffer.concat(parts), 'buffer');
+}
+
 export function leafHash(leaf: string | Buffer): Buffer {
-  return createHash('sha256').update(LEAF).update(leaf).digest();
+  return sha256(LEAF, Buffer.from(leaf));
 }
 
 export function nodeHash(left: Buffer, right: Buffer): Buffer {
-  return hashOnce('sha256', Buffer.concat([NODE, left, right]), 'buffer');
+  return sha256(NODE, left, right);
 }
 
 /** Grows `tree`. Gives the root of each perfect subtree that this leaf completes, from its own hash up. */
@@ -34,9 +38,7 @@ export function appendLeaf(tree: Tree, leaf: string | Buffer): Buffer[] {
 }
 
 export function rootOf({ frontier }: Pick<Tree, 'frontier'>): Buffer {
-  return frontier.length === 0
-    ? createHash('sha256').digest()
-    : frontier.reduceRight((right, left) => nodeHash(left, right));
+  return frontier.length === 0 ? sha256() : frontier.reduceRight((right, left) => nodeHash(left, right));
 }
 
 /** Splits hashes that were stored end to end. */

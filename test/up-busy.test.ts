@@ -1,0 +1,42 @@
+import { eventually, Gateway, Vendor } from '#libs/testkit';
+import { SHOP_TOKEN, shopFiles } from './support/shop.js';
+
+// Holds the first thread for 90 ms of each 100, on a machine of any speed.
+const HOG = `import { isMainThread } from 'node:worker_threads';
+const hold = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 90);
+if (isMainThread) process.once('SIGUSR2', () => setInterval(hold, 100).unref());`;
+
+let vendor, gateway;
+
+beforeAll(async () => {
+  vendor = await Vendor.start();
+  const NODE_OPTIONS = `--import data:text/javascript,${encodeURIComponent(HOG)}`;
+  gateway = await Gateway.start({
+    files: shopFiles(vendor.url),
+    env: { SHOP_TOKEN, NODE_OPTIONS, COUNTERFOIL_LOG_LEVEL: 'info' },
+  });
+});
+afterAll(() => Promise.all([gateway?.stop(), vendor.stop()]));
+
+const startsOf = (service) =>
+  gateway.logs.split('\n').filter((line) => line.includes(`"${service}"`) && line.includes('"started"'))
+    .length;
+
+it('moves the writers to another thread once busy, and fails no call meanwhile', async () => {
+  const { key } = await gateway.createKey('support');
+  expect(['receipts', 'meter'].map(startsOf)).toEqual([1, 1]);
+  process.kill(gateway.child.pid, 'SIGUSR2');
+
+  const answers = [];
+  const refund = async () =>
+    answers.push(await gateway.call(key, 'shop.createRefund', { body: { amount: 1 } }));
+  const giveUpAt = Date.now() + 40_000;
+  while (startsOf('receipts') < 2 && Date.now() < giveUpAt) await Promise.all([refund(), refund()]);
+  for (let round = 0; round < 4; round++) await Promise.all([refund(), refund()]);
+
+  await eventually(() => expect(['receipts', 'meter', 'edge'].map(startsOf)).toEqual([2, 2, 1]));
+  expect(answers.map(({ status }) => status)).toEqual(answers.map(() => 200));
+  expect(vendor.seen).toHaveLength(answers.length);
+  const recorded = JSON.stringify(await gateway.entries());
+  expect(answers.filter(({ body }) => !recorded.includes(body.receipt.id))).toEqual([]);
+}, 90_000);
