@@ -3,7 +3,7 @@ import { Socket } from 'node:net';
 import SQLite from 'better-sqlite3';
 import { Kysely, PostgresDialect, type SqliteDatabase, SqliteDialect } from 'kysely';
 import { LRUCache } from 'lru-cache';
-import pg from 'pg';
+import type { Pool } from 'pg';
 import { untilReady, within } from '#libs/async';
 import { type Logger, messageOf, NotReady } from '#libs/contracts';
 import { MIGRATIONS } from './migrations.js';
@@ -136,7 +136,6 @@ function sqliteAt(path: string): SqliteDialect {
   return new SqliteDialect({ database: () => untilReady(open, AbortSignal.timeout(LOCK_WAIT_MS)) });
 }
 
-/** A `silenceMsMax` of 0 is for ever. */
 /** Preparing a statement costs about as much as running it, and Kysely asks for that each time. */
 function keepingStatements(database: SQLite.Database): SqliteDatabase {
   const statements = new LRUCache<string, SQLite.Statement>({
@@ -148,7 +147,13 @@ function keepingStatements(database: SQLite.Database): SqliteDatabase {
   return { prepare: (text) => statements.memo(text), close: () => database.close() };
 }
 
-function postgresAt(connectionString: string, silenceMsMax: number): PostgresDialect {
+/** A `silenceMsMax` of 0 is for ever. */
+function postgresAt(url: string, silenceMsMax: number): PostgresDialect {
+  return new PostgresDialect({ pool: () => poolAt(url, silenceMsMax) });
+}
+
+async function poolAt(connectionString: string, silenceMsMax: number): Promise<Pool> {
+  const { default: pg } = await import('pg');
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
@@ -170,5 +175,5 @@ function postgresAt(connectionString: string, silenceMsMax: number): PostgresDia
     assert(socket instanceof Socket);
     socket.setTimeout(silenceMsMax, () => socket.destroy());
   });
-  return new PostgresDialect({ pool });
+  return pool;
 }
