@@ -6,7 +6,7 @@ export function merged<Base extends object, const More extends object>(
   base: Base,
   more: More,
 ): Merged<Base, More> {
-  return Object.assign({}, base, more) as unknown as Merged<Base, More>;
+  return Object.assign({}, base, more);
 }
 
 type Merged<Base, More> = { [Key in keyof Base as Exclude<Key, keyof More>]: Base[Key] } & More;
