@@ -17,6 +17,12 @@ it.each([
   expect([...visibleTools(snapshot, { ...support, ...changes })].map(({ id }) => id)).toEqual(ids);
 });
 
+it("works out an agent's tools once for each snapshot", () => {
+  const agent = { ...support, visibleWhen: 'tool.read_only' };
+  expect(visibleTools(snapshot, agent)).toBe(visibleTools(snapshot, agent));
+  expect(visibleTools({ ...snapshot }, agent)).not.toBe(visibleTools(snapshot, agent));
+});
+
 it.each([
   ["tool.tags[5] == 'a'", undefined],
   ['tool.readonly', expect.stringContaining('no field `readonly`')],

@@ -3,7 +3,7 @@ import { Socket } from 'node:net';
 import SQLite from 'better-sqlite3';
 import { Kysely, PostgresDialect, type SqliteDatabase, SqliteDialect } from 'kysely';
 import { LRUCache } from 'lru-cache';
-import type { Pool } from 'pg';
+import pg from 'pg';
 import { untilReady, within } from '#libs/async';
 import { type Logger, messageOf, NotReady } from '#libs/contracts';
 import { MIGRATIONS } from './migrations.js';
@@ -148,12 +148,7 @@ function keepingStatements(database: SQLite.Database): SqliteDatabase {
 }
 
 /** A `silenceMsMax` of 0 is for ever. */
-function postgresAt(url: string, silenceMsMax: number): PostgresDialect {
-  return new PostgresDialect({ pool: () => poolAt(url, silenceMsMax) });
-}
-
-async function poolAt(connectionString: string, silenceMsMax: number): Promise<Pool> {
-  const { default: pg } = await import('pg');
+function postgresAt(connectionString: string, silenceMsMax: number): PostgresDialect {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
@@ -175,5 +170,5 @@ async function poolAt(connectionString: string, silenceMsMax: number): Promise<P
     assert(socket instanceof Socket);
     socket.setTimeout(silenceMsMax, () => socket.destroy());
   });
-  return pool;
+  return new PostgresDialect({ pool });
 }

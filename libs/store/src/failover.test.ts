@@ -130,9 +130,10 @@ describe('an enqueue that is repeated, as its answer was lost', () => {
     const ring = ringsOf({
       keys: wire.link.keys,
       reaches: () => true,
-      async eval(script, keys, args) {
-        const fault = args.length > 0 && wire.fault;
-        const reply = fault === 'swallowed' ? undefined : await wire.link.eval(script, keys, args);
+      eval: (...run) => wire.link.eval(...run),
+      async evalBatched(...run) {
+        const { fault } = wire;
+        const reply = fault === 'swallowed' ? undefined : await wire.link.evalBatched(...run);
         if (fault) throw new NotReady('Redis cannot answer', new Error('Connection is closed.'));
         return reply;
       },
