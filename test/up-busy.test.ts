@@ -6,6 +6,8 @@ const HOG = `import { isMainThread } from 'node:worker_threads';
 const hold = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 90);
 if (isMainThread) process.once('SIGUSR2', () => setInterval(hold, 100).unref());`;
 
+const SERVICES = ['edge', 'policy', 'receipts', 'meter'];
+
 let vendor, gateway;
 
 beforeAll(async () => {
@@ -22,9 +24,9 @@ const startsOf = (service) =>
   gateway.logs.split('\n').filter((line) => line.includes(`"${service}"`) && line.includes('"started"'))
     .length;
 
-it('moves the writers to another thread once busy, and fails no call meanwhile', async () => {
+it('moves three services to another thread once busy, fails no call meanwhile, and stops cleanly', async () => {
   const { key } = await gateway.createKey('support');
-  expect(['receipts', 'meter'].map(startsOf)).toEqual([1, 1]);
+  expect(SERVICES.map(startsOf)).toEqual([1, 1, 1, 1]);
   process.kill(gateway.child.pid, 'SIGUSR2');
 
   const answers = [];
@@ -34,9 +36,11 @@ it('moves the writers to another thread once busy, and fails no call meanwhile',
   while (startsOf('receipts') < 2 && Date.now() < giveUpAt) await Promise.all([refund(), refund()]);
   for (let round = 0; round < 4; round++) await Promise.all([refund(), refund()]);
 
-  await eventually(() => expect(['receipts', 'meter', 'edge'].map(startsOf)).toEqual([2, 2, 1]));
+  await eventually(() => expect(SERVICES.map(startsOf)).toEqual([1, 2, 2, 2]));
   expect(answers.map(({ status }) => status)).toEqual(answers.map(() => 200));
   expect(vendor.seen).toHaveLength(answers.length);
   const recorded = JSON.stringify(await gateway.entries());
   expect(answers.filter(({ body }) => !recorded.includes(body.receipt.id))).toEqual([]);
+  await gateway.halt();
+  expect(gateway.child.exitCode).toBe(0);
 }, 90_000);

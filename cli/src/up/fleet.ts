@@ -12,8 +12,8 @@ import { settingsFor } from './settings.js';
 
 const READY_WITHIN_MS = 60_000;
 const POLL_MS = 50;
-/** SQLite blocks its thread until the disk has each commit, and these two commit all the time. */
-const WRITERS = ['receipts', 'meter'] as const;
+/** About half of a call's work, with the commits for which SQLite blocks its thread. Nobody calls their ports. */
+const MOVABLE = ['policy', 'receipts', 'meter'] as const;
 
 interface Member extends RunningService {
   env: Environment;
@@ -54,14 +54,12 @@ export class Fleet {
     }
   }
 
-  /** Once this thread is busy, moves the writers to another. Not before, as that costs memory. */
+  /** Once this thread is busy, moves some services to another. Not before, as that costs memory. */
   spreadWhenBusy(): void {
     if (this.split) return;
     this.spreading = untilBusy(this.stopping.signal)
       .then((isBusy) => (isBusy ? this.spread() : undefined))
-      .catch((error: unknown) =>
-        note(`warning: receipts and meter stay on the first thread: ${messageOf(error)}`),
-      );
+      .catch((error: unknown) => note(`warning: all services stay on one thread: ${messageOf(error)}`));
   }
 
   /** Edge goes first, and the rest stay until it has answered the calls in flight. */
@@ -73,11 +71,11 @@ export class Fleet {
 
   // The new replicas start before the old ones drain, as in any rolling restart.
   private async spread(): Promise<void> {
-    const old = WRITERS.map((name) => [name, this.running.get(name) as Member] as const);
+    const old = MOVABLE.map((name) => [name, this.running.get(name) as Member] as const);
     const thread = await startThread(old.map(([name, { env }]) => [name, env]));
     for (const [name, member] of old) {
       await member.stop();
-      this.running.set(name, { ...member, stop: thread.stop });
+      this.running.set(name, { ...member, stop: () => thread.stop(name) });
     }
   }
 }

@@ -1,12 +1,17 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
+import { on } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
+import type { ServiceName } from '#libs/runtime';
 import { startHere } from '../services.js';
 import type { ThreadPlan } from './service-thread.js';
 
 assert(parentPort);
-const services = await Promise.all((workerData as ThreadPlan).map(([name, env]) => startHere(name, env)));
+const starts = (workerData as ThreadPlan).map(
+  async ([name, env]) => [name, await startHere(name, env)] as const,
+);
+const services = new Map(await Promise.all(starts));
 parentPort.postMessage('started');
-await once(parentPort, 'message');
-for (const service of services) await service.stop();
-parentPort.postMessage('stopped');
+for await (const [name] of on(parentPort, 'message')) {
+  await services.get(name as ServiceName)?.stop();
+  parentPort.postMessage('stopped');
+}
