@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Pool } from 'undici';
+import { Connections } from './connections.js';
 import { ORDER_ID, type Request } from './workload.js';
 
 const TICK_MS = 10;
@@ -25,12 +25,11 @@ export async function arrive(
   perSecond: number,
   seconds: number,
 ): Promise<Arrival[]> {
-  const pool = new Pool(url, { connections: CONNECTIONS_MAX });
+  const pool = new Connections(url, CONNECTIONS_MAX);
   const startedAt = performance.now();
   const elapsedMs = (): number => performance.now() - startedAt;
   const send = async (dueMs: number): Promise<Arrival> => {
-    const { statusCode, headers, body } = await pool.request(request(++callsMade));
-    const text = await body.text();
+    const { statusCode, headers, text } = await pool.send(request(++callsMade));
     const timed = { dueMs, ms: elapsedMs() - dueMs, hasReceipt: text.includes('rcpt_') };
     if (text.includes(ORDER_ID)) return { ...timed, kind: 'served' };
     if (text.includes('overloaded') && headers['retry-after']) return { ...timed, kind: 'shed' };

@@ -67,6 +67,17 @@ describe('the shedder', () => {
     expect(unread('a')).toBe(false);
   });
 
+  it('lets no more of a flood be read in one turn than could be taken', async () => {
+    const { shedder, fill, world } = shedderWith();
+    world.busy = true;
+    leaveAll(fill('a'));
+    const read = () => Array.from({ length: 1000 }).filter(() => !shedder.shedsUnread('a', () => 0)).length;
+    expect([read(), read()]).toEqual([256, 0]);
+    expect(shedder.shedsUnread('b', () => 0)).toBe(false);
+    await new Promise((next) => setImmediate(next));
+    expect(read()).toBe(256);
+  });
+
   it('shares out bytes as it does places, and takes them back once', () => {
     const { enter } = shedderWith();
     const take = (workspace) => Array.from({ length: 20 }, () => enter(workspace, 0, 50)).filter(Boolean);

@@ -42,6 +42,8 @@ interface ShedderOptions {
  */
 export class Shedder {
   private readonly byWorkspace = new Map<string, { calls: number; bytes: number }>();
+  /** Calls let through to be read in this turn. Those that waited for one key's look-up come all at once. */
+  private readonly reading = new Map<string, number>();
   private taken = 0;
   private bytesTaken = 0;
   private squeezedUntil = -Infinity;
@@ -73,9 +75,15 @@ export class Shedder {
 
   /** Whether a call is shed before it is read, as it is in a flood: reading them all would take every core. */
   shedsUnread(workspace: string, backlogAgeMs: () => number): boolean {
-    const sheds = this.now() < this.squeezedUntil && this.isOverShare(workspace, backlogAgeMs());
-    if (sheds) this.options.count('share');
-    return sheds;
+    if (this.now() >= this.squeezedUntil) return false;
+    const reading = this.reading.get(workspace) ?? 0;
+    if (this.isOverShare(workspace, backlogAgeMs(), reading)) {
+      this.options.count('share');
+      return true;
+    }
+    if (this.reading.size === 0) setImmediate(() => this.reading.clear());
+    this.reading.set(workspace, reading + 1);
+    return false;
   }
 
   refusal(cause: ShedCause): Refusal {
@@ -83,8 +91,8 @@ export class Shedder {
     return new Refusal('overloaded', OVERLOADED.message, OVERLOADED);
   }
 
-  private isOverShare(workspace: string, backlogAgeMs: number): boolean {
-    const own = this.byWorkspace.get(workspace)?.calls ?? 0;
+  private isOverShare(workspace: string, backlogAgeMs: number, reading = 0): boolean {
+    const own = Math.max(reading, this.byWorkspace.get(workspace)?.calls ?? 0);
     const isStrained = backlogAgeMs >= STRAINED_AGE_MS || this.options.isBusy();
     const state = this.now() < this.squeezedUntil ? 'squeezed' : isStrained ? 'strained' : 'calm';
     const isOver = own >= this.options.places * (own < FEW ? 1 : PART[state]) - this.taken;
