@@ -21,7 +21,7 @@ spec:
             - name: COUNTERFOIL_VAULT_IDENTITY
               valueFrom: { secretKeyRef: { name: counterfoil-vault, key: COUNTERFOIL_VAULT_IDENTITY } }
           resources:
-            requests: { cpu: 250m, memory: 256Mi }
+            requests: { cpu: 225m, memory: 256Mi }
             limits: { memory: 1Gi }
 ---
 apiVersion: v1

@@ -23,7 +23,7 @@ spec:
             - name: COUNTERFOIL_SERVICE_SECRET
               valueFrom: { secretKeyRef: { name: counterfoil-service, key: COUNTERFOIL_SERVICE_SECRET } }
           resources:
-            requests: { cpu: 250m, memory: 256Mi }
+            requests: { cpu: 225m, memory: 256Mi }
             limits: { memory: 1Gi }
 ---
 apiVersion: v1

@@ -19,7 +19,7 @@ spec:
             - name: REDIS_URL
               valueFrom: { secretKeyRef: { name: counterfoil-redis, key: REDIS_URL } }
           resources:
-            requests: { cpu: 250m, memory: 256Mi }
+            requests: { cpu: 100m, memory: 256Mi }
             limits: { memory: 1Gi }
 ---
 apiVersion: v1

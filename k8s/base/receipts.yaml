@@ -25,7 +25,7 @@ spec:
             - name: COUNTERFOIL_STORAGE_KEY
               valueFrom: { secretKeyRef: { name: counterfoil-ledger, key: COUNTERFOIL_STORAGE_KEY } }
           resources:
-            requests: { cpu: 250m, memory: 256Mi }
+            requests: { cpu: 325m, memory: 256Mi }
             limits: { memory: 1Gi }
 ---
 apiVersion: v1
