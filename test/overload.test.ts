@@ -1,5 +1,6 @@
 import { eventually, Gateway, MockProvider, Vendor } from '#libs/testkit';
 import { holdAnswers, ORDER } from './support/fleet.js';
+import { HOGGED } from './support/hog.js';
 import { ask, modelFiles, PROVIDER_KEYS } from './support/models.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
 
@@ -45,6 +46,40 @@ test('a workspace past its share is shed with Retry-After, another is served, an
     await Promise.all([gateway.stop(), slow.stop(), quick.stop()]);
   }
 });
+
+test('a flood on a busy replica is shed unread, mostly unrouted, and all counted', async () => {
+  const vendor = await Vendor.start();
+  const env = { SHOP_TOKEN, ...HOGGED, COUNTERFOIL_CALLS_OPEN_MAX: '32', COUNTERFOIL_LOG_LEVEL: 'debug' };
+  const gateway = await Gateway.start({ files: shopFiles(vendor.url), env });
+  try {
+    const { key } = await gateway.createKey('support');
+    const call = (as = key) => gateway.call(as, 'shop.getOrder', ORDER);
+    const release = holdAnswers(vendor);
+    const taken = Array.from({ length: 16 }, () => call());
+    await eventually(() => expect(vendor.seen).toHaveLength(16));
+    process.kill(gateway.child.pid, 'SIGUSR2');
+
+    const flood = [];
+    for (let wave = 0; wave < 30; wave++)
+      flood.push(...(await Promise.all(Array.from({ length: 10 }, () => call()))));
+    for (const { status, headers, body } of flood) {
+      expect([status, headers.get('retry-after'), body]).toEqual([503, '1', flood[0].body]);
+      expect(headers.get('x-request-id')).toMatch(/^req_/);
+    }
+    expect((await call('cf_unknown')).status).toBe(401);
+    expect((await gateway.edge(key, 'GET', '/v1/tools')).status).toBe(200);
+    const metrics = await (await fetch(`${gateway.url}/metrics`)).text();
+    expect(metrics).toContain('counterfoil_errors_total{code="overloaded"} 300');
+    expect(metrics).toContain('counterfoil_shed_total{why="share"} 300');
+
+    release();
+    for (const { status } of await Promise.all(taken)) expect(status).toBe(200);
+    expect((await call()).status).toBe(200);
+    expect(gateway.logs.match(/"status":503/g).length).toBeLessThan(300);
+  } finally {
+    await Promise.all([gateway.stop(), vendor.stop()]);
+  }
+}, 90_000);
 
 test('prompts that wait for a slow provider are bounded by their size', async () => {
   const provider = await MockProvider.start();

@@ -1,10 +1,6 @@
 import { eventually, Gateway, Vendor } from '#libs/testkit';
+import { HOGGED } from './support/hog.js';
 import { SHOP_TOKEN, shopFiles } from './support/shop.js';
-
-// Holds the first thread for 90 ms of each 100, on a machine of any speed.
-const HOG = `import { isMainThread } from 'node:worker_threads';
-const hold = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 90);
-if (isMainThread) process.once('SIGUSR2', () => setInterval(hold, 100).unref());`;
 
 const SERVICES = ['edge', 'policy', 'receipts', 'meter'];
 
@@ -12,10 +8,9 @@ let vendor, gateway;
 
 beforeAll(async () => {
   vendor = await Vendor.start();
-  const NODE_OPTIONS = `--import data:text/javascript,${encodeURIComponent(HOG)}`;
   gateway = await Gateway.start({
     files: shopFiles(vendor.url),
-    env: { SHOP_TOKEN, NODE_OPTIONS, COUNTERFOIL_LOG_LEVEL: 'info' },
+    env: { SHOP_TOKEN, ...HOGGED, COUNTERFOIL_LOG_LEVEL: 'info' },
   });
 });
 afterAll(() => Promise.all([gateway?.stop(), vendor.stop()]));

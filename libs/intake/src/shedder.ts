@@ -57,6 +57,10 @@ export class Shedder {
     return this.taken;
   }
 
+  get isSqueezed(): boolean {
+    return this.now() < this.squeezedUntil;
+  }
+
   /** Takes a place, or throws. `backlogAgeMs` is that of the streams that the call would join. */
   enter(workspace: string, backlogAgeMs: number, bytes = 0): Place {
     if (backlogAgeMs > this.options.backlogAgeMsMax) throw this.refusal('age');
@@ -75,7 +79,7 @@ export class Shedder {
 
   /** Whether a call is shed before it is read, as it is in a flood: reading them all would take every core. */
   shedsUnread(workspace: string, backlogAgeMs: () => number): boolean {
-    if (this.now() >= this.squeezedUntil) return false;
+    if (!this.isSqueezed) return false;
     const reading = this.reading.get(workspace) ?? 0;
     if (this.isOverShare(workspace, backlogAgeMs(), reading)) {
       this.options.count('share');
@@ -94,7 +98,7 @@ export class Shedder {
   private isOverShare(workspace: string, backlogAgeMs: number, reading = 0): boolean {
     const own = Math.max(reading, this.byWorkspace.get(workspace)?.calls ?? 0);
     const isStrained = backlogAgeMs >= STRAINED_AGE_MS || this.options.isBusy();
-    const state = this.now() < this.squeezedUntil ? 'squeezed' : isStrained ? 'strained' : 'calm';
+    const state = this.isSqueezed ? 'squeezed' : isStrained ? 'strained' : 'calm';
     const isOver = own >= this.options.places * (own < FEW ? 1 : PART[state]) - this.taken;
     if (isOver && isStrained) this.squeezedUntil = this.now() + SQUEEZE_MS;
     return isOver;

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
@@ -17,7 +17,11 @@ const errorsSent = new WeakMap<FastifyReply, ErrorBody>();
 /** Sees each request as it starts, even one whose URL cannot be routed. */
 export type Observer = (request: FastifyRequest, reply: FastifyReply) => void;
 
+/** Gives true if it has taken the request, which Fastify then never sees. */
+export type EarlyAnswer = (request: IncomingMessage, response: ServerResponse) => boolean;
+
 export interface RequestHooks {
+  answerEarly?: EarlyAnswer;
   observe?: Observer;
   /** What the log says of a failed request's call. */
   idsOf?: (request: FastifyRequest) => object;
@@ -26,7 +30,10 @@ export interface RequestHooks {
 }
 
 /** Fastify with bodies left as bytes, so that each route parses its own, once. */
-export function createAdapter(bodyLimit: number, { observe, rewriteUrl }: RequestHooks): FastifyAdapter {
+export function createAdapter(
+  bodyLimit: number,
+  { answerEarly, observe, rewriteUrl }: RequestHooks,
+): FastifyAdapter {
   const adapter = new FastifyAdapter({
     rewriteUrl,
     bodyLimit,
@@ -52,11 +59,16 @@ export function createAdapter(bodyLimit: number, { observe, rewriteUrl }: Reques
       done();
     });
   }
+  if (answerEarly) {
+    fastify.server.removeAllListeners('request').on('request', (request, response) => {
+      if (!answerEarly(request, response)) fastify.routing(request, response);
+    });
+  }
   return adapter;
 }
 
 /** The caller's `X-Request-Id` if it is plain and too short to be a key, or else a new id. */
-function requestIdOf({ headers }: Pick<IncomingMessage, 'headers'>): string {
+export function requestIdOf({ headers }: Pick<IncomingMessage, 'headers'>): string {
   const offered = headers['x-request-id'];
   return typeof offered === 'string' && /^[\w.:-]{1,64}$/.test(offered) ? offered : newId('req');
 }

@@ -1,4 +1,12 @@
-export { answer, bodyTextOf, ErrorFilter, errorSentTo, type Observer } from './http.js';
+export {
+  answer,
+  bodyTextOf,
+  type EarlyAnswer,
+  ErrorFilter,
+  errorSentTo,
+  type Observer,
+  requestIdOf,
+} from './http.js';
 export { createLog } from './log.js';
 export { DEPS, type RunningService, type ServiceContext, startService } from './service.js';
 export { type Environment, SERVICES, type ServiceName, setting, SettingsError } from './settings.js';

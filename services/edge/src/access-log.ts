@@ -1,5 +1,5 @@
 import { Counter, Histogram } from 'prom-client';
-import { ERROR_CODES } from '#libs/contracts';
+import { ERROR_CODES, httpStatusOf } from '#libs/contracts';
 import {
   CALL_SECONDS_BUCKETS,
   errorSentTo,
@@ -11,8 +11,14 @@ import {
 import { traceIdOf } from '#libs/tracing';
 import { visits } from './gate.js';
 
+interface AccessLog {
+  observe: Observer;
+  /** For a call that was shed before it was routed. */
+  countShed: (route: string, ms: number) => void;
+}
+
 /** One line and one observation for each request, those that the caller abandons included. */
-export function accessLog({ log, metrics }: ServiceContext): Observer {
+export function accessLog({ log, metrics }: ServiceContext): AccessLog {
   const requests = new Histogram({
     name: 'counterfoil_request_seconds',
     help: 'Time from a request to its answer.',
@@ -27,7 +33,11 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
     registers: [metrics],
   });
   fromZero(errors, 'code', ERROR_CODES);
-  return (request, reply) => {
+  const countShed = (route: string, ms: number): void => {
+    requests.observe({ route, status: httpStatusOf('overloaded') }, ms / 1000);
+    errors.inc({ code: 'overloaded' });
+  };
+  const observe: Observer = (request, reply) => {
     const startedAt = performance.now();
     void reply.header('x-request-id', request.id);
     reply.raw.once('close', () => {
@@ -71,4 +81,5 @@ export function accessLog({ log, metrics }: ServiceContext): Observer {
       );
     });
   };
+  return { observe, countShed };
 }

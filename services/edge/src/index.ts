@@ -19,6 +19,7 @@ import { McpController } from './mcp.controller.js';
 import { addModelRoutes } from './model-routes.js';
 import { RestController } from './rest.controller.js';
 import { RouteController } from './route.controller.js';
+import { shedAgain } from './shed-unread.js';
 import { shedderFor, SHEDDING_SETTINGS } from './shedding.js';
 import { SignInController } from './sign-in.controller.js';
 import { SIGN_IN_SETTINGS, signInDeps } from './sign-in.js';
@@ -90,6 +91,7 @@ export function start(env: Environment): Promise<RunningService> {
             origins: settings.COUNTERFOIL_ALLOWED_ORIGINS,
           }),
         };
+        const { observe, countShed } = accessLog(context);
         return {
           controllers: [
             McpController,
@@ -102,7 +104,8 @@ export function start(env: Environment): Promise<RunningService> {
           ],
           deps,
           checks: { snapshots: () => snapshots.ready },
-          observe: accessLog(context),
+          observe,
+          answerEarly: shedAgain(deps.shedder, countShed),
           idsOf: idsOfVisit,
           rewriteUrl: withoutWorkspace,
           hooks(fastify) {
