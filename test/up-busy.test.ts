@@ -28,10 +28,13 @@ it('moves three services to another thread once busy, fails no call meanwhile, a
   const refund = async () =>
     answers.push(await gateway.call(key, 'shop.createRefund', { body: { amount: 1 } }));
   const giveUpAt = Date.now() + 40_000;
-  while (startsOf('receipts') < 2 && Date.now() < giveUpAt) await Promise.all([refund(), refund()]);
+  while (startsOf('meter') < 2 && Date.now() < giveUpAt) await Promise.all([refund(), refund()]);
   for (let round = 0; round < 4; round++) await Promise.all([refund(), refund()]);
 
   await eventually(() => expect(SERVICES.map(startsOf)).toEqual([1, 2, 2, 2]));
+  const urls = gateway.logs.match(/(?<="url":")[^"]+(?=","msg":"started")/g);
+  expect([urls.length, new Set(urls).size]).toEqual([9, 6]);
+  for (const url of urls) expect((await fetch(`${url}/metrics`)).status).toBe(200);
   expect(answers.map(({ status }) => status)).toEqual(answers.map(() => 200));
   expect(vendor.seen).toHaveLength(answers.length);
   const recorded = JSON.stringify(await gateway.entries());

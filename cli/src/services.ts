@@ -3,7 +3,7 @@ import { Failure } from './exit.js';
 
 type Loader = () => Promise<{ start: (env: Environment) => Promise<RunningService> }>;
 
-const LOADERS = {
+export const LOADERS = {
   edge: () => import('#services/edge'),
   policy: () => import('#services/policy'),
   dispatch: () => import('#services/dispatch'),

@@ -45,7 +45,8 @@ agents:
       );
     this.gateway = await Gateway.start({
       files,
-      env: { ...EFFECT_SECRETS, COUNTERFOIL_WITNESS: this.witness, ...env },
+      // A move to a second thread would reset the counts.
+      env: { ...EFFECT_SECRETS, COUNTERFOIL_WITNESS: this.witness, COUNTERFOIL_UP_THREADS: '1', ...env },
     });
     ({ key: this.key } = await this.gateway.createKey('support'));
     await eventually(async () =>

@@ -12,7 +12,7 @@ import { settingsFor } from './settings.js';
 
 const READY_WITHIN_MS = 60_000;
 const POLL_MS = 50;
-/** About half of a call's work, with the commits for which SQLite blocks its thread. Nobody calls their ports. */
+/** About half of a call's work, with the commits for which SQLite blocks its thread. */
 const MOVABLE = ['policy', 'receipts', 'meter'] as const;
 
 interface Member extends RunningService {
@@ -56,10 +56,8 @@ export class Fleet {
 
   /** Once this thread is busy, moves some services to another. Not before, as that costs memory. */
   spreadWhenBusy(): void {
-    if (this.split) return;
-    this.spreading = untilBusy(this.stopping.signal)
-      .then((isBusy) => (isBusy ? this.spread() : undefined))
-      .catch((error: unknown) => note(`warning: all services stay on one thread: ${messageOf(error)}`));
+    if (this.split || this.settings.COUNTERFOIL_UP_THREADS === '1') return;
+    this.spreading = untilBusy(this.stopping.signal).then((isBusy) => (isBusy ? this.spread() : undefined));
   }
 
   /** Edge goes first, and the rest stay until it has answered the calls in flight. */
@@ -69,12 +67,16 @@ export class Fleet {
     for (const name of RING_ORDER) await this.running.get(name)?.stop();
   }
 
-  // The new replicas start before the old ones drain, as in any rolling restart.
+  // Each keeps its port, which may be scraped. In the moment between, its messages wait on their streams.
   private async spread(): Promise<void> {
-    const old = MOVABLE.map((name) => [name, this.running.get(name) as Member] as const);
-    const thread = await startThread(old.map(([name, { env }]) => [name, env]));
-    for (const [name, member] of old) {
+    const thread = await startThread(MOVABLE).catch((error: unknown) =>
+      note(`warning: all services stay on one thread: ${messageOf(error)}`),
+    );
+    if (!thread) return;
+    for (const name of MOVABLE) {
+      const member = this.running.get(name) as Member;
       await member.stop();
+      await thread.start(name, { ...member.env, COUNTERFOIL_PORT: new URL(member.url).port });
       this.running.set(name, { ...member, stop: () => thread.stop(name) });
     }
   }

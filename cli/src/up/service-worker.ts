@@ -1,17 +1,17 @@
 import assert from 'node:assert/strict';
 import { on } from 'node:events';
 import { parentPort, workerData } from 'node:worker_threads';
-import type { ServiceName } from '#libs/runtime';
-import { startHere } from '../services.js';
-import type { ThreadPlan } from './service-thread.js';
+import type { RunningService, ServiceName } from '#libs/runtime';
+import { LOADERS, startHere } from '../services.js';
+import type { Order } from './service-thread.js';
 
 assert(parentPort);
-const starts = (workerData as ThreadPlan).map(
-  async ([name, env]) => [name, await startHere(name, env)] as const,
-);
-const services = new Map(await Promise.all(starts));
-parentPort.postMessage('started');
-for await (const [name] of on(parentPort, 'message')) {
-  await services.get(name as ServiceName)?.stop();
-  parentPort.postMessage('stopped');
+await Promise.all((workerData as ServiceName[]).map((name) => LOADERS[name]()));
+parentPort.postMessage('loaded');
+const services = new Map<ServiceName, RunningService>();
+for await (const [order] of on(parentPort, 'message')) {
+  const [name, env] = order as Order;
+  if (env) services.set(name, await startHere(name, env));
+  else await services.get(name)?.stop();
+  parentPort.postMessage('done');
 }
