@@ -11,6 +11,7 @@ import {
   scratchFolder,
   testLink,
   Vendor,
+  whileFrozen,
   writeFiles,
 } from '#libs/testkit';
 import { holding, signIn } from './support/approvals.js';
@@ -36,10 +37,8 @@ async function under(policy, edit, work) {
   await work().finally(() => applyTo(gateway, filesWith()));
 }
 
-async function stalled(service, work) {
-  process.kill(gateway.pids[service], 'SIGSTOP');
-  return work().finally(() => process.kill(gateway.pids[service], 'SIGCONT'));
-}
+const stalled = (service, work) =>
+  whileFrozen([gateway.pids[service]], `sqlite:${gateway.folder}/.counterfoil/counterfoil.db`, work);
 
 beforeAll(async () => {
   [issuer, vendor, provider, worker] = await Promise.all([

@@ -1,5 +1,14 @@
 import { newId } from '#libs/contracts';
-import { databases, eventually, Fleet, inOnePeriod, MockProvider, testLink, Vendor } from '#libs/testkit';
+import {
+  databases,
+  eventually,
+  Fleet,
+  inOnePeriod,
+  MockProvider,
+  testLink,
+  Vendor,
+  whileFrozen,
+} from '#libs/testkit';
 import { holdAnswers } from './support/fleet.js';
 import { answerAsAsked } from './support/limits.js';
 import { ask, GPT_COST } from './support/models.js';
@@ -33,8 +42,9 @@ describe.each(databases)('a wiped Redis, on $name', ({ create }) => {
     return new Till(fleet, name).open(restoreFiles(name, vendor.url, provider));
   }
   const keysLike = (pattern) => link.run((redis) => redis.keys(pattern));
-  const partitionOf = async ({ workspace }) =>
-    Number(/\{p(\d)\}/.exec((await keysLike(`${fleet.prefix}:*:ws:${workspace}:*`))[0])[1]);
+  // The fleet on the other database has workspaces of the same names.
+  const keysOf = ({ workspace }, rest) => keysLike(`${fleet.prefix}:*:ws:${workspace}:${rest}`);
+  const partitionOf = async (till) => Number(/\{p(\d)\}/.exec((await keysOf(till, '*'))[0])[1]);
 
   /** Each partition goes in one command, as it would with its server. */
   async function wipe(partitions = [0, 1]) {
@@ -48,16 +58,13 @@ describe.each(databases)('a wiped Redis, on $name', ({ create }) => {
   }
 
   /** Both replicas of control stand still meanwhile, and then race. */
-  async function withoutControl(work) {
-    const signal = (name) => {
-      for (const { service, child } of fleet.replicas) if (service === 'control') child.kill(name);
-    };
-    signal('SIGSTOP');
-    try {
-      await work();
-    } finally {
-      signal('SIGCONT');
-    }
+  function withoutControl(work) {
+    const controls = fleet.replicas.filter(({ service }) => service === 'control');
+    return whileFrozen(
+      controls.map(({ child }) => child.pid),
+      fleet.env.DATABASE_URL,
+      work,
+    );
   }
 
   it(
@@ -203,7 +210,7 @@ describe.each(databases)('a wiped Redis, on $name', ({ create }) => {
     'answers a repeat whose claim is in Redis and whose receipt is not in SQL',
     withTill(async (till) => {
       await till.call('refund', { amount: 1 }, 'a');
-      const [[claim], receiptId] = [await keysLike(`*:ws:${till.workspace}:claim:*`), newId('rcpt')];
+      const [[claim], receiptId] = [await keysOf(till, 'claim:*'), newId('rcpt')];
       await link.run((redis) => redis.hset(claim, 'receiptId', receiptId));
       expect((await till.call('refund', { amount: 1 }, 'a')).body).toMatchObject({
         error: { code: 'outcome_unknown' },
@@ -232,9 +239,7 @@ describe.each(databases)('a wiped Redis, on $name', ({ create }) => {
         await withoutControl(async () => {
           await wipe();
           await end();
-          await eventually(async () =>
-            expect(await keysLike(`*:ws:${till.workspace}:lost-charge:*`)).toHaveLength(2),
-          );
+          await eventually(async () => expect(await keysOf(till, 'lost-charge:*')).toHaveLength(2));
         });
       } else {
         await wipe();

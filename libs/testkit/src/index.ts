@@ -5,6 +5,7 @@ export { MockNango } from './nango.js';
 export { MockProvider, type Script } from './provider.js';
 export { inOnePeriod } from './periods.js';
 export { Fleet, type Replica } from './fleet.js';
+export { whileFrozen } from './freeze.js';
 export {
   type Answered,
   BIN,
