@@ -17,6 +17,7 @@ FROM node:24-bookworm-slim
 WORKDIR /app
 ENV NODE_ENV=production COUNTERFOIL_HOST=0.0.0.0
 COPY --from=packages /app/node_modules node_modules
+COPY --from=build /app/dist/bundle dist/bundle
 COPY --from=build /app/dist/cli dist/cli
 COPY --from=build /app/dist/console dist/console
 COPY --from=build /app/dist/libs dist/libs

@@ -78,14 +78,21 @@ it('answers calls and stops while the collector fails or hangs, and says so once
 it('loads the SDK only where it has a collector that it can speak to', async () => {
   const folder = await scratchFolder();
   await writeFiles(folder, {
-    'loaded.cjs': `process.on('exit', () =>
-      require('fs').appendFileSync(__dirname + '/' + process.env.RUN, Object.keys(require.cache).join('\\n')));`,
+    'loaded.cjs': `process.on('exit', () => {
+      const session = new (require('inspector').Session)();
+      session.connect();
+      session.on('Debugger.scriptParsed', ({ params }) =>
+        require('fs').appendFileSync(__dirname + '/' + process.env.RUN, params.url + '\\n'));
+      session.post('Debugger.enable');
+    });`,
   });
   const loadsSdk = async (RUN, env) => {
     const call = await callsWith({ ...env, RUN, NODE_OPTIONS: `--require "${join(folder, 'loaded.cjs')}"` });
     expect(await call()).toBe(200);
     await gateway.stop();
-    return (await readFile(join(folder, RUN), 'utf8')).includes('sdk-trace');
+    const loaded = (await readFile(join(folder, RUN), 'utf8')).match(/^file:.*\/dist\/.*/gm);
+    const sources = await Promise.all(loaded.map((url) => readFile(new URL(url), 'utf8')));
+    return sources.some((source) => source.includes('BatchSpanProcessor'));
   };
   expect(await loadsSdk('on', collector.env)).toBe(true);
   expect(await loadsSdk('off', { ...collector.env, OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc' })).toBe(false);

@@ -1,11 +1,12 @@
 import { fork } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import type { Environment, RunningService, ServiceName } from '#libs/runtime';
 import { Supervisor } from './supervisor.js';
 
-const MAIN = fileURLToPath(new URL('../main.js', import.meta.url));
+const BIN = join(createRequire(import.meta.url).resolve('#package'), '../cli/bin.js');
 const UNWRITTEN_BYTES_MAX = 16 * 2 ** 20;
 const DRAIN_MS_UNLESS_SET = 20_000;
 const EXIT_GRACE_MS = 10_000;
@@ -17,7 +18,7 @@ export async function startChild(
 ): Promise<RunningService & { pid?: number }> {
   let url = '';
   const supervisor = new Supervisor(name, () => {
-    const child = fork(MAIN, ['serve', name], {
+    const child = fork(BIN, ['serve', name], {
       env: { ...env, ...(url && { COUNTERFOIL_PORT: new URL(url).port || '80' }) },
       // Out of reach of Ctrl-C, so that services stop in order. A child stops itself if its channel closes.
       detached: true,

@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { Applied } from '#libs/admin';
+import { type Applied, expectCompile } from '#libs/admin';
 import type { Environment, ServiceName } from '#libs/runtime';
 import type { Sources } from '#libs/workspace';
 import { AdminClient } from '../admin-client.js';
@@ -46,6 +46,7 @@ export async function startGateway(
 ): Promise<LocalGateway> {
   const { folder, data } = plan;
   let sources = await readFolder(folder);
+  if (!plan.split) expectCompile();
   // SQLite and Redis make their own files.
   process.umask(0o077);
   undo.add(await claimDataFolder(data));

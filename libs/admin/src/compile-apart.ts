@@ -9,6 +9,18 @@ const COMPILE_MS_MAX = 120_000;
 const COMPILE_HEAP_MB_MAX = 2048;
 
 const oneAtATime = bulkhead(1, 8);
+let waiting: Worker | undefined;
+
+/** Starts the thread of the next compile, so that it loads its code while this one does other work. */
+export function expectCompile(): void {
+  waiting ??= startWorker();
+}
+
+function startWorker(): Worker {
+  return new Worker(new URL('compile-worker.js', import.meta.url), {
+    resourceLimits: { maxOldGenerationSizeMb: COMPILE_HEAP_MB_MAX },
+  });
+}
 
 /** Compiles on another thread: a large document takes seconds, and under `up` calls share this one. */
 export async function compileApart(sources: Sources): Promise<Compilation> {
@@ -22,12 +34,11 @@ export async function compileApart(sources: Sources): Promise<Compilation> {
   }
 }
 
-async function compileInWorker(workerData: Sources): Promise<Compilation> {
-  const worker = new Worker(new URL('compile-worker.js', import.meta.url), {
-    workerData,
-    resourceLimits: { maxOldGenerationSizeMb: COMPILE_HEAP_MB_MAX },
-  });
+async function compileInWorker(sources: Sources): Promise<Compilation> {
+  const worker = waiting ?? startWorker();
+  waiting = undefined;
   try {
+    worker.postMessage(sources);
     const message = await within(COMPILE_MS_MAX, once(worker, 'message'));
     if (!message)
       throw new Refusal('too_large', `The workspace takes more than ${COMPILE_MS_MAX / 1000} s to compile.`);

@@ -1,4 +1,4 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { parentPort } from 'node:worker_threads';
 import { compileWorkspace, type Sources } from '#libs/workspace';
 
-parentPort?.postMessage(compileWorkspace(workerData as Sources));
+parentPort?.once('message', (sources: Sources) => parentPort?.postMessage(compileWorkspace(sources)));

@@ -15,3 +15,4 @@ export { disconnect, reconnect } from './disconnect.js';
 export { type DriftView, driftViewOf, Introspector } from './introspector.js';
 export { originOfVersion, type Plan, planApply, prune } from './gitops.js';
 export type { Leftovers } from './leftovers.js';
+export { expectCompile } from './compile-apart.js';
