@@ -1,8 +1,10 @@
+import assert from 'node:assert/strict';
 import { type Figures, measure, quantile, type Target } from './load.js';
 
 const CONNECTIONS = 64;
 // On two busy cores, the optimising compiler needs this long.
 const WARM_UP_SECONDS = 25;
+const ALONE_ROUNDS = 3;
 
 export interface Setting {
   vendorUrl: string;
@@ -12,7 +14,7 @@ export interface Setting {
 }
 
 export interface Compared {
-  /** Of the baseline's throughput. */
+  /** Of the baseline's throughput: the median of the rounds' ratios. */
   share: number;
   cpuMsPerCall: number;
   /** The median on one connection. */
@@ -31,23 +33,36 @@ export async function compare<Name extends string>(
     target,
     busy: [] as Figures[],
     alone: [] as Figures[],
+    shares: [] as number[],
   }));
-  for (const { target } of rows) await measure(target, CONNECTIONS, warmUpSeconds);
-  // Targets take turns, so that a slow minute of the machine falls on all of them.
-  for (let round = 1; round <= rounds; round++) {
-    console.error(`round ${round} of ${rounds}`);
-    for (const { target, busy, alone } of rows) {
-      busy.push(await measure(target, CONNECTIONS, seconds));
-      alone.push(await measure(target, 1, 2));
+  const base = rows.find(({ name }) => name === baseline);
+  assert(base);
+  await measure(base.target, CONNECTIONS, warmUpSeconds);
+  // One pair at a time: V8 drops the optimised code of a process that idles for a minute.
+  for (const row of rows.filter((each) => each !== base)) {
+    console.error(`${row.name} beside ${baseline}`);
+    await measure(row.target, CONNECTIONS, warmUpSeconds);
+    await measure(base.target, CONNECTIONS, seconds);
+    // The two take turns, so that a slow minute of the machine falls on both.
+    for (let round = 0; round < rounds; round++) {
+      const [own, other] = [
+        await measure(row.target, CONNECTIONS, seconds),
+        await measure(base.target, CONNECTIONS, seconds),
+      ];
+      row.busy.push(own);
+      base.busy.push(other);
+      row.shares.push(own.callsPerSecond / other.callsPerSecond);
     }
+    for (let round = 0; round < ALONE_ROUNDS; round++)
+      for (const { target, alone } of [row, base]) alone.push(await measure(target, 1, 1));
   }
+  base.shares.push(1);
 
-  const rates = Object.fromEntries(rows.map(({ name, busy }) => [name, median(busy, 'callsPerSecond')]));
-  const shareOf = (name: string): number => (rates[name] ?? NaN) / (rates[baseline] ?? NaN);
   const round = (value: number, digits: number): number => Number(value.toFixed(digits));
-  const columnsOf = ({ name, busy, alone }: (typeof rows)[number]): object => ({
+  const columnsOf = ({ busy, alone, shares }: (typeof rows)[number]): object => ({
     'calls/s': round(median(busy, 'callsPerSecond'), 0),
-    [`of ${baseline}`]: round(shareOf(name), 2),
+    [`of ${baseline}`]: round(quantile(shares, 0.5), 2),
+    range: [0, 1].map((end) => quantile(shares, end).toFixed(2)).join(' to '),
     'CPU ms/call': round(median(busy, 'cpuMsPerCall'), 2),
     'p50 ms': round(median(busy, 'p50Ms'), 1),
     'p99 ms': round(median(busy, 'p99Ms'), 1),
@@ -56,8 +71,8 @@ export async function compare<Name extends string>(
   });
   console.log(`${title} on ${CONNECTIONS} connections: medians of ${rounds} rounds of ${seconds} s`);
   console.table(Object.fromEntries(rows.map((row) => [row.name, columnsOf(row)])));
-  const comparedOf = ({ name, busy, alone }: (typeof rows)[number]): Compared => ({
-    share: shareOf(name),
+  const comparedOf = ({ busy, alone, shares }: (typeof rows)[number]): Compared => ({
+    share: quantile(shares, 0.5),
     cpuMsPerCall: median(busy, 'cpuMsPerCall'),
     aloneMs: median(alone, 'p50Ms'),
   });

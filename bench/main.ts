@@ -13,8 +13,8 @@ const PARTS = { start, tools: toolCalls, models: modelCalls, scale, streams: ope
 
 const { values } = parseArgs({
   options: {
-    rounds: { type: 'string', default: '3' },
-    seconds: { type: 'string', default: '8' },
+    rounds: { type: 'string', default: '5' },
+    seconds: { type: 'string', default: '4' },
     'warm-up': { type: 'string' },
     'soak-minutes': { type: 'string', default: '30' },
     only: { type: 'string' },

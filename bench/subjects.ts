@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
@@ -20,6 +20,8 @@ export interface Gateway extends Subject {
   client: GatewayClient;
   /** Of each service, with `--split`. */
   pids?: Record<string, number>;
+  /** Where a service listens, as its log says. */
+  urlOf: (service: string) => Promise<string>;
   /** Reads a path of the workspace's admin API. */
   admin: (path: string) => Promise<Response>;
 }
@@ -58,10 +60,11 @@ export async function startGateway(
   const [folder, logs] = [await scratchFolder(), await scratchFolder()];
   folders.push(folder, logs);
   await writeFiles(folder, { ...workspaceFiles(vendorUrl), ...moreFiles });
+  const log = join(logs, 'up.log');
   const running = await readyLineOf(
     spawn(process.execPath, [BIN, 'up', folder, '--port', '0', '--admin-port', '0', '--json', ...flags], {
       env: { ...cleanEnvironment(), SHOP_TOKEN: VENDOR_TOKEN, ...env },
-      stdio: ['ignore', 'pipe', openSync(join(logs, 'up.log'), 'w')],
+      stdio: ['ignore', 'pipe', openSync(log, 'w')],
     }),
   );
   const client = Object.assign(new GatewayClient(), running);
@@ -70,6 +73,10 @@ export async function startGateway(
     ...running,
     client,
     key: (await client.createKey('buyer')).key,
+    urlOf: async (service) =>
+      new RegExp(`"service":"${service}".*"url":"([^"]+)","msg":"started"`).exec(
+        await readFile(log, 'utf8'),
+      )?.[1] ?? assert.fail(`${service} has not started`),
     admin: (path) => fetch(`${client.adminUrl}/admin/v1/workspaces/acme/${path}`, { headers }),
   };
 }

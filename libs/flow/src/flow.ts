@@ -1,10 +1,26 @@
-import type { ServerResponse } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { Readable, Writable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 
 const KEPT_BODY_BYTES_MAX = 64 * 1024;
 
 /** The fault of a flow whose caller went away. */
 export const HUNG_UP = new Error('the caller hung up');
+
+/** What is needed of a server's request and its response. */
+export type Incoming = Readable & Pick<IncomingMessage, 'url' | 'headers' | 'complete'>;
+export interface Outgoing extends Writable {
+  readonly headersSent: boolean;
+  writeHead(status: number, headers: OutgoingHttpHeaders): this;
+  flushHeaders(): void;
+}
+
+/** What is needed of undici's dispatcher. */
+export interface Sender {
+  dispatch(request: Dispatcher.DispatchOptions, flow: Flow): boolean;
+}
+
+export type Controller = Pick<Dispatcher.DispatchController, 'abort' | 'pause' | 'resume'>;
 
 export interface Post {
   origin?: string;
@@ -29,7 +45,7 @@ export class Flow implements Dispatcher.DispatchHandler {
   readonly done: Promise<Flowed>;
   private settle?: (flowed: Flowed) => void;
   /** Set just before the first byte is written. */
-  private controller?: Dispatcher.DispatchController;
+  private controller?: Controller;
   private answered = false;
   /** The chunks of the read in progress. */
   private readonly gathered: Buffer[] = [];
@@ -37,18 +53,18 @@ export class Flow implements Dispatcher.DispatchHandler {
   private readonly onClose = (): void => this.abort(HUNG_UP);
 
   constructor(
-    private readonly caller: ServerResponse,
+    private readonly caller: Writable,
     private readonly sink: Sink,
   ) {
     this.done = new Promise((resolve) => (this.settle = resolve));
   }
 
   /** Writes the request at most once. */
-  send(dispatcher: Dispatcher, { origin, path, headers, body, silenceMsMax }: Post): void {
+  send(sender: Sender, { origin, path, headers, body, silenceMsMax }: Post): void {
     if (this.caller.destroyed) this.onClose();
     if (!this.settle) return;
     this.caller.on('drain', this.onDrain).on('close', this.onClose);
-    dispatcher.dispatch(
+    sender.dispatch(
       {
         origin,
         path,
@@ -69,7 +85,7 @@ export class Flow implements Dispatcher.DispatchHandler {
     this.controller?.abort(fault);
   }
 
-  onRequestStart(controller: Dispatcher.DispatchController): void {
+  onRequestStart(controller: Controller): void {
     // undici keeps a request queued while it connects, and can queue one again when a socket closes.
     if (!this.settle || this.controller) controller.abort(new Error('the connection was closed'));
     else this.controller = controller;

@@ -1,5 +1,4 @@
 import type { ServerResponse } from 'node:http';
-import type { Dispatcher } from 'undici';
 import {
   callWorkOf,
   type Dialect,
@@ -17,7 +16,7 @@ import {
   Refusal,
   type Reservations,
 } from '#libs/contracts';
-import { Flow, type Sink } from '#libs/flow';
+import { Flow, type Sender, type Sink } from '#libs/flow';
 import { dialectOf, type Headers, readRequest, requestHeadersOf, streamError } from '#libs/llm';
 import { type IntakeDeps, refusalOf } from './intake.js';
 
@@ -26,8 +25,7 @@ const HOP_HEADERS = new Set(['connection', 'keep-alive', 'transfer-encoding', FA
 
 export interface ModelIntakeDeps extends Pick<IntakeDeps, 'replies' | 'shedder' | 'backlogAgeMs'> {
   reservationsOf: (partition: number) => Reservations;
-  /** Connections to dispatch. */
-  dispatch: Dispatcher;
+  dispatch: Sender;
 }
 
 export interface ModelVisit {

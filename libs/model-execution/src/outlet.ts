@@ -1,6 +1,6 @@
-import type { ServerResponse } from 'node:http';
 import { type Dialect, ERROR_HEADER, type ErrorBody, FALLBACK_HEADER } from '#libs/contracts';
 import type { Scrubber } from '#libs/egress';
+import type { Outgoing } from '#libs/flow';
 import { errorReply, type Head } from '#libs/llm';
 
 const HELD_BYTES_MAX = 256 * 1024;
@@ -16,7 +16,7 @@ export class Outlet {
   private heldBytes = 0;
 
   constructor(
-    readonly response: ServerResponse,
+    readonly response: Outgoing,
     private readonly dialect: Dialect,
   ) {}
 

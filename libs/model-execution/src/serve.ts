@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isDeepStrictEqual } from 'node:util';
 import { untilReady, within } from '#libs/async';
 import {
@@ -23,6 +22,7 @@ import {
 } from '#libs/contracts';
 import { secretOf } from '#libs/credentials';
 import type { Egress } from '#libs/egress';
+import type { Incoming, Outgoing } from '#libs/flow';
 import { dialectOf, MODEL_REQUEST_BYTES_MAX, prepare, providerAuthOf, readRequest } from '#libs/llm';
 import { type Model, modelOf, providerOf } from '#libs/route';
 import { billed, idsOf, modelSpan, requested, responded, routed, type Tracer } from '#libs/tracing';
@@ -57,8 +57,8 @@ export interface Presented {
 export async function servePermit(
   deps: ModelExecutionDeps,
   presented: Presented,
-  request: IncomingMessage,
-  response: ServerResponse,
+  request: Incoming,
+  response: Outgoing,
 ): Promise<void> {
   const { inFlight } = deps;
   const outlet = new Outlet(response, dialectOf(presented.endpoint));
@@ -132,7 +132,7 @@ async function send(
   deps: ModelExecutionDeps,
   attempt: Attempt,
   endpoint: ModelEndpoint,
-  incoming: IncomingMessage,
+  incoming: Incoming,
   outlet: Outlet,
 ): Promise<{ exchange: Exchange; model: Model }> {
   const { home, permit } = attempt;
@@ -170,7 +170,7 @@ async function send(
   return { exchange, model };
 }
 
-async function bodyOf(incoming: IncomingMessage): Promise<Buffer> {
+async function bodyOf(incoming: Incoming): Promise<Buffer> {
   if (!(Number(incoming.headers['content-length']) <= MODEL_REQUEST_BYTES_MAX))
     throw new Refusal('too_large', 'The body is too large, or of no stated length.');
   // A small body has come while the permit was being taken.

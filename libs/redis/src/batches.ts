@@ -7,6 +7,9 @@ import { Script } from './script.js';
 const RUNS_MAX = 128;
 const LENGTH_MAX = 2 ** 20;
 
+/** Commands of one turn share a write, and so one fsync in Redis. A batch has had its turn, and goes at once. */
+export const PIPELINING = { enableAutoPipelining: true, autoPipeliningIgnoredCommands: ['evalsha'] };
+
 type Argument = string | number;
 
 /**

@@ -1,4 +1,5 @@
 import { Cluster, Command, type Redis, type RedisOptions } from 'ioredis';
+import { PIPELINING } from './batches.js';
 import { within } from '#libs/async';
 import type { HostPort } from './address.js';
 
@@ -24,7 +25,7 @@ export class ClusterMap {
   constructor(seeds: HostPort[], redisOptions: RedisOptions, listeners: Listeners) {
     this.client = new Cluster(seeds, {
       redisOptions,
-      enableAutoPipelining: true,
+      ...PIPELINING,
       enableOfflineQueue: false,
       enableReadyCheck: false,
       // A redirected command has not run. One whose connection closed may have, so its caller must hear.

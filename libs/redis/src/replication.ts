@@ -12,12 +12,15 @@ const BATCH_SIZE_MAX = 512;
  * A restart or a first replica renames the history too, but only a promotion keeps the old name beside it.
  */
 export const HISTORY_LUA = `
-local replicationInfo
+local replicationInfo, replicationId
 local function replication()
   replicationInfo = replicationInfo or redis.pcall('INFO', 'replication')
   return type(replicationInfo) == 'string' and replicationInfo or ''
 end
-local function history() return string.match(replication(), 'master_replid:(%x+)') or '' end
+local function history()
+  replicationId = replicationId or string.match(replication(), 'master_replid:(%x+)') or ''
+  return replicationId
+end
 local function failedOverSince(earlier)
   return earlier and earlier ~= history() and string.find(replication(), 'master_replid2:0*[1-9a-f]') ~= nil
 end`;

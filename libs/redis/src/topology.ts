@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { checkServerIdentity, type ConnectionOptions, createSecureContext } from 'node:tls';
 import { type Cluster, Redis, type RedisOptions } from 'ioredis';
+import { PIPELINING } from './batches.js';
 import { type Address, type Endpoint, nameOf, parseAddress } from './address.js';
 import { backOff, ClusterMap } from './cluster.js';
 import { connectorOf, type Info } from './connector.js';
@@ -53,8 +54,7 @@ export class Topology extends EventEmitter<{ ready: []; fault: [cause: string] }
     this.first = new Redis(this.address.url, {
       ...this.optionsOf(locate, (info) => this.examine(info)),
       ...IMPATIENT,
-      // Commands of one turn share a write, and so one fsync in Redis.
-      enableAutoPipelining: true,
+      ...PIPELINING,
     })
       .on('error', (error) => (this.fault ??= faultOf(error, this.address)))
       .on('close', () => this.countFailure())

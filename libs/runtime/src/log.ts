@@ -7,7 +7,7 @@ let stderr: DestinationStream | undefined;
 
 /** JSON lines on stderr. A reader that falls behind loses lines; it never holds up a call. */
 export function createLog(service: string, level: string): Logger {
-  stderr ??= destination({ dest: 2, sync: false, maxLength: UNWRITTEN_BYTES_MAX });
+  stderr ??= byTurn(destination({ dest: 2, sync: false, maxLength: UNWRITTEN_BYTES_MAX }));
   return pino(
     {
       level,
@@ -21,4 +21,21 @@ export function createLog(service: string, level: string): Logger {
     },
     stderr,
   );
+}
+
+/** Makes one write of the lines of a turn, since each write wakes another thread. */
+function byTurn(stream: DestinationStream): DestinationStream {
+  let lines = '';
+  const flush = (): void => {
+    if (lines) stream.write(lines);
+    lines = '';
+  };
+  // Ahead of pino's own listener, which empties the stream.
+  process.prependListener('exit', flush);
+  return {
+    write(line) {
+      if (!lines) setImmediate(flush);
+      lines += line;
+    },
+  };
 }

@@ -21,8 +21,7 @@ if fingerprint ~= '' then
     redis.call('HSET', twins, receiptId, original)
     return {'parked'}
   end
-end
-${NOW}`;
+end`;
 
 /**
  * After the opening's keys come the approvals to spend, the totals, and the two budgets. Each total has four
@@ -70,7 +69,7 @@ end
 redis.call('HSET', call, 'state', state)
 redis.call('XADD', stream, '*', 'm', message)
 return {'permitted'}`,
-  BUDGET_LUA,
+  NOW + BUDGET_LUA,
 );
 
 /** Ends a call that lacks an approval. With three more keys it makes the request too. */
@@ -92,4 +91,5 @@ end
 redis.call('HSET', call, 'state', 'ended', 'endedBy', '')
 redis.call('XADD', stream, '*', 'm', message)
 return {'ended'}`,
+  NOW,
 );

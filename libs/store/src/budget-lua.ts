@@ -20,17 +20,24 @@ local function monthAt(seconds)
   return string.format('%04d-%02d', floor(days / 146097) * 400 + year + floor(month / 12), month % 12 + 1)
 end
 
+-- The runs of a batch share these.
+local thisMonth, fieldsOf = nil, {}
+
 -- Reads the accounts, given as one text with spaces between. A clock that steps back reopens no month.
 local function readBudget(key, accounts)
-  local fields = {}
-  for account in string.gmatch(accounts, '%S+') do
-    fields[#fields + 1] = 'spent:' .. account
-    fields[#fields + 1] = 'reserved:' .. account
+  local fields = fieldsOf[accounts]
+  if not fields then
+    fields = {}
+    for account in string.gmatch(accounts, '%S+') do
+      fields[#fields + 1] = 'spent:' .. account
+      fields[#fields + 1] = 'reserved:' .. account
+    end
+    fieldsOf[accounts] = fields
   end
   local stored = redis.call('HMGET', key, 'month', unpack(fields))
-  local month = monthAt(redis.call('TIME')[1])
-  local stale = not stored[1] or stored[1] < month
-  local budget = {key = key, fields = fields, stale = stale, month = stale and month or stored[1]}
+  thisMonth = thisMonth or monthAt(redis.call('TIME')[1])
+  local stale = not stored[1] or stored[1] < thisMonth
+  local budget = {key = key, fields = fields, stale = stale, month = stale and thisMonth or stored[1]}
   for i = 1, #fields do budget[i] = not stale and tonumber(stored[i + 1]) or 0 end
   return budget
 end

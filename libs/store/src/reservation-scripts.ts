@@ -27,7 +27,7 @@ return 'queued'`,
 
 export const RESERVE = new Script(
   'finishes',
-  `${NOW}${RATE_LUA}${BUDGET_LUA}${REPLY_LUA}
+  `
 local reservation, heads, budgetKey, binding, leases, requestLog, tokenLog, replies = unpack(KEYS)
 local workspace, id, version, permit, keyId, accounts, amount, tokens, requestsMax, tokensMax, leaseMs = unpack(ARGV)
 if redis.call('HGET', reservation, 'state') ~= 'asked' then return {'moved_on'} end
@@ -49,6 +49,7 @@ redis.call('PERSIST', reservation)
 redis.call('ZADD', leases, now + leaseMs, workspace .. ' ' .. id)
 reply(replies, id, '{"v":1}')
 return {'permitted'}`,
+  NOW + RATE_LUA + BUDGET_LUA + REPLY_LUA,
 );
 
 export const REFUSE = new Script(
@@ -105,7 +106,7 @@ return redis.call('ZRANGE', KEYS[1], '-inf', now, 'BYSCORE', 'LIMIT', 0, ARGV[1]
 // Deleting the reservation is what makes its charge, and its settlement, happen once.
 export const CLOSE = new Script(
   'finishes',
-  `${NOW}${RATE_LUA}${BUDGET_LUA}
+  `
 local reservation, leases, budgetKey, binding, tokenLog, settlements = unpack(KEYS)
 local lease, how, charge, tokensUsed, settlement = unpack(ARGV)
 local state, accounts, month, amount, tokens, second =
@@ -119,4 +120,5 @@ if not amount then return end
 if state ~= 'started' then charge, tokensUsed, settlement = 0, 0, '' end
 correctTokens(tokenLog, second, tokensUsed - tokens)
 closeBudget(readBudget(budgetKey, accounts), binding, month, amount, charge, settlements, settlement)`,
+  NOW + RATE_LUA + BUDGET_LUA,
 );

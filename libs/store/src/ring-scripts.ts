@@ -29,20 +29,20 @@ if redis.call('EXISTS', filled) == 0 then return {'partition_empty', era} end
 if firstEra ~= '' and hasEnded(firstEra, filled) then return {'lost', era} end
 if redis.call('SISMEMBER', revoked, keyId) == 1 then return {'revoked', era} end
 if (redis.call('GET', backlog) or 0) + #message > tonumber(backlogMax) then return {'backlog_full', era} end
-${NOW}
 redis.call('HSET', call, 'state', 'queued', 'bytes', #message, 'deadline', now + timeoutMs, 'agent', agent, 'history', history())
 redis.call('INCRBY', backlog, #message)
 redis.call('XADD', calls, '*', 'm', message)
 return {'queued', era}`,
-  ERA_LUA,
+  NOW + ERA_LUA,
 );
 
 export const TAKE_RATE = new Script(
   'finishes',
-  `${NOW}${RATE_LUA}
+  `
 local waitMs = requestWait(KEYS[1], ARGV[1], tonumber(ARGV[2]))
 if waitMs == 0 then takeRequest(KEYS[1], ARGV[1]) end
 return waitMs`,
+  NOW + RATE_LUA,
 );
 
 export const FORWARD = new Script(

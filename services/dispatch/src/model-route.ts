@@ -11,12 +11,13 @@ import {
   reachedSending,
   Refusal,
 } from '#libs/contracts';
+import { type Incoming, listenDirectly, type Outgoing } from '#libs/flow';
 import { InFlight, type ModelExecutionDeps, servePermit } from '#libs/model-execution';
 import { fromZero, type ServiceContext } from '#libs/runtime';
 import { reservationsOf } from '#libs/store';
 
 type Shared = Pick<ModelExecutionDeps, 'snapshots' | 'secrets' | 'unwrapper' | 'egress'>;
-type Params = Record<'partition' | 'workspace' | 'endpoint', string>;
+type Params = Record<'partition' | 'workspace' | 'endpoint', string | undefined>;
 
 /** The route on which edge presents a permit with the bytes of its call. */
 export function modelRoute(
@@ -40,6 +41,16 @@ export function modelRoute(
     observe: observer(context, inFlight),
   };
 
+  const serve = async (params: Params, request: Incoming, response: Outgoing): Promise<void> => {
+    const id = request.headers.authorization?.slice('Bearer '.length) ?? '';
+    const partition = partitions[Number(params.partition)];
+    const workspace = Name.safeParse(params.workspace).data;
+    const endpoint = ModelEndpoint.safeParse(params.endpoint).data;
+    if (!isId('att', id) || partition === undefined || !workspace || !endpoint)
+      throw new Refusal('unauthorized', 'This route is for edge, with a permit.');
+    await servePermit(deps, { home: { workspace, partition }, id, endpoint }, request, response);
+  };
+
   const addRoute = (scope: FastifyInstance, _: unknown, done: () => void): void => {
     // The body stays unread until the permit has been taken.
     scope.removeAllContentTypeParsers();
@@ -47,19 +58,23 @@ export function modelRoute(
     scope.post<{ Params: Params }>(
       `${MODEL_PERMIT_ROUTE}/:partition/:workspace/:endpoint`,
       async (request, reply) => {
-        const { params, headers } = request;
-        const id = headers.authorization?.slice('Bearer '.length) ?? '';
-        const partition = partitions[Number(params.partition)];
-        const workspace = Name.safeParse(params.workspace).data;
-        const endpoint = ModelEndpoint.safeParse(params.endpoint).data;
-        if (!isId('att', id) || partition === undefined || !workspace || !endpoint)
-          throw new Refusal('unauthorized', 'This route is for edge, with a permit.');
-        await servePermit(deps, { home: { workspace, partition }, id, endpoint }, request.raw, reply.raw);
+        await serve(request.params, request.raw, reply.raw);
         reply.hijack();
       },
     );
+    // Under `up`, edge shares this thread.
+    scope.server.once('listening', () => onStop(listenDirectly(scope.listeningOrigin, serveDirectly)));
     done();
   };
+
+  function serveDirectly(request: Incoming, response: Outgoing): void {
+    const [partition, workspace, endpoint] =
+      request.url?.slice(MODEL_PERMIT_ROUTE.length + 1).split(/[/?]/) ?? [];
+    serve({ partition, workspace, endpoint }, request, response).catch((err: unknown) => {
+      log.error({ err }, 'a model call failed');
+      response.destroy();
+    });
+  }
   return { hooks: (fastify) => void fastify.register(addRoute), cutShort: () => inFlight.cutShort() };
 }
 

@@ -1,5 +1,6 @@
 import { Pool } from 'undici';
 import { controlLookup, KEEP_ALIVE, KeyResolver } from '#libs/auth';
+import { senderTo } from '#libs/flow';
 import { originCheck, Throttle } from '#libs/intake';
 import { type Environment, type RunningService, setting, startService, watchSnapshots } from '#libs/runtime';
 import { RedisCancellations, RedisKeyCache, reservationsOf, ringsOf } from '#libs/store';
@@ -55,10 +56,8 @@ export function start(env: Environment): Promise<RunningService> {
         await replies.connect();
         context.onStop(() => replies.close());
         // Connections are let go now and then, so that a new replica behind the URL gets its share.
-        const dispatch = new Pool(new URL(settings.COUNTERFOIL_DISPATCH_URL).origin, {
-          ...KEEP_ALIVE,
-          maxRequestsPerClient: 1000,
-        });
+        const { origin } = new URL(settings.COUNTERFOIL_DISPATCH_URL);
+        const dispatch = new Pool(origin, { ...KEEP_ALIVE, maxRequestsPerClient: 1000 });
         context.onStop(() => dispatch.destroy());
         const cancellations = new RedisCancellations(link, context.partitions);
         context.onStop(() => cancellations.close());
@@ -74,7 +73,7 @@ export function start(env: Environment): Promise<RunningService> {
           snapshots,
           ringOf: ringsOf(link),
           reservationsOf: reservationsOf(link),
-          dispatch,
+          dispatch: senderTo(origin, dispatch),
           replies,
           cancellations,
           tracer: context.tracer,
