@@ -8,7 +8,8 @@ const AGENTS = `
   outsider: { groups: [], tools: ["shop.*"] }
   browser: { groups: [support], tools: ["shop.*"], visible_when: "tool.read_only" }
   broken: { groups: [support], tools: ["shop.*"], visible_when: "agent.groups[5] == 'x'" }
-  hasty: { groups: [support], tools: ["shop.*"], requests_per_minute: 3 }`;
+  hasty: { groups: [support], tools: ["shop.*"], requests_per_minute: 3 }
+  rash: { groups: [support], tools: ["shop.*"], requests_per_minute: 2 }`;
 
 let vendor, gateway, key, keyId;
 const files = (options = {}) => shopFiles(vendor.url, { agents: AGENTS, ...options });
@@ -328,6 +329,25 @@ test('an agent past its rate is refused, and told when to come back', async () =
     receipt: { outcome: 'denied' },
   });
   expect(Number(refused[0].headers.get('retry-after'))).toBeGreaterThan(0);
+});
+
+test('a denied call counts against the rate, a malformed one does not, and the rate comes before policy', async () => {
+  const rash = await keyOf('rash');
+  const answers = [];
+  for (const amount of ['many', 5001, 1, 5001, 1, 'many'])
+    answers.push(await gateway.call(rash, 'shop.createRefund', { body: { amount } }));
+  expect(answers.map(({ body }) => body.error?.code)).toEqual([
+    'invalid_arguments',
+    'policy_denied',
+    undefined,
+    'rate_limited',
+    'rate_limited',
+    'invalid_arguments',
+  ]);
+  const entries = await gateway.entries();
+  const policiesOf = ({ body }) => entries.find(({ receiptId }) => receiptId === body.receipt.id).policies;
+  expect(answers.slice(1, 5).map((answer) => policiesOf(answer).length)).toEqual([1, 1, 0, 0]);
+  expect(vendor.seen).toHaveLength(1);
 });
 
 test('usage is rolled up into SQL', async () => {

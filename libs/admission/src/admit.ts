@@ -80,11 +80,16 @@ async function admit(
 
 async function tryToAdmit(asked: Bid): Promise<Tried> {
   const { snapshot, ring, call } = asked;
-  const ruling = await decide(snapshot, call, asked.args, (limit) => ring.takeRate(call, limit));
-  asked.span?.set(ruled(ruling.decision));
-  const { args } = ruling;
+  const ruling = decide(snapshot, call, asked.args);
+  const { args, requestsPerMinute } = ruling;
   const bid =
     args === asked.args ? asked : { ...asked, args, judged: { ...call, arguments: stringifyJson(args) } };
+  // An allowed call is counted by the script that admits it, which spares it a trip to Redis.
+  if (ruling.kind !== 'allowed' && requestsPerMinute !== undefined) {
+    const retryAfterMs = await ring.takeRate(call, requestsPerMinute);
+    if (retryAfterMs > 0) return refuseHasty(bid, ruling.decision, retryAfterMs);
+  }
+  bid.span?.set(ruled(ruling.decision));
   if (ruling.kind === 'refused') return refuse(bid, ruling.decision, ruling.error);
 
   const { decision } = ruling;
@@ -105,6 +110,8 @@ async function tryToAdmit(asked: Bid): Promise<Tried> {
       );
     case 'refused':
       return refuse(bid, decision, granted.error);
+    case 'over_requests':
+      return refuseHasty(bid, decision, granted.retryAfterMs);
     case 'outdated':
       return granted;
     case 'ended':
@@ -128,6 +135,18 @@ function conflictOf({ dedupe }: Allowance, first: Id<'rcpt'> | undefined): Error
     `A call for the same ${dedupe.by} was already made, ${whose}, so this one was not sent. Do not repeat it: tell the user.`,
     { firstReceiptId: first },
   );
+}
+
+/** The rate limit comes before Cedar, so the receipt names no policy. */
+function refuseHasty(
+  bid: Bid,
+  { snapshotVersion, decidedAt, tool }: Decision,
+  retryAfterMs: number,
+): Promise<Tried> {
+  const decision = { snapshotVersion, decidedAt, tool, policies: [] };
+  const message = `Too many calls this minute. Wait ${Math.ceil(retryAfterMs / 1000)} s and call again.`;
+  bid.span?.set(ruled(decision));
+  return refuse(bid, decision, errorBody('rate_limited', message, { retryAfterMs }));
 }
 
 async function refuse({ ring, judged, span }: Bid, decision: Decision, error: ErrorBody): Promise<Tried> {

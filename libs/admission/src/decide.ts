@@ -19,7 +19,12 @@ import { type Share, sharesOf } from './limits.js';
 import { bindingsOf, type CallBindings, digestOf, keyOf, Unmeasurable } from './measure.js';
 import { needsDecision, undecidedReason } from './risk-gate.js';
 
-interface Allowed {
+/** The agent's rate limit, where the call counts against it. Past that limit, no other ruling stands. */
+interface Counted {
+  requestsPerMinute?: number;
+}
+
+interface Allowed extends Counted {
   kind: 'allowed';
   decision: Allowance;
   /** As they were judged and are to be sent, with any pinned values. */
@@ -35,22 +40,24 @@ export interface Held extends Omit<Allowed, 'kind'> {
 }
 
 export type Cleared = Allowed | Held;
-export type Ruling = Cleared | { kind: 'refused'; decision: Decision; args: JsonObject; error: ErrorBody };
+export type Ruling =
+  Cleared | (Counted & { kind: 'refused'; decision: Decision; args: JsonObject; error: ErrorBody });
 
 /** Policy's checks, in order. What it allows is then claimed and enqueued by one script. */
-export async function decide(
+export function decide(
   snapshot: Snapshot,
   call: Pick<Call, 'agent' | 'work' | 'keyEnv' | 'tool' | 'idempotencyDigest'>,
   given: JsonObject,
-  takeRate: (requestsPerMinute: number) => Promise<number>,
-): Promise<Ruling> {
+): Ruling {
   const basis = { snapshotVersion: snapshot.version, policies: [], decidedAt: Date.now() };
   let args = given;
+  const counted: Counted = {};
   const refused = (decision: Decision, error: ErrorBody): Ruling => ({
     kind: 'refused',
     decision,
     args,
     error,
+    ...counted,
   });
 
   // 1. Resolve. The workspace may have changed since edge let the key in.
@@ -87,12 +94,8 @@ export async function decide(
   }
   args = pinned;
 
-  // 4. Rate limit.
-  const retryAfterMs = agent.requestsPerMinute === undefined ? 0 : await takeRate(agent.requestsPerMinute);
-  if (retryAfterMs > 0) {
-    const message = `Too many calls this minute. Wait ${Math.ceil(retryAfterMs / 1000)} s and call again.`;
-    return refused(resolved, errorBody('rate_limited', message, { retryAfterMs }));
-  }
+  // 4. Rate limit. From here on the call counts, whatever becomes of it.
+  counted.requestsPerMinute = agent.requestsPerMinute;
 
   // 5. The risk gate, which no policy or approval lifts, and then Cedar.
   if (needsDecision(snapshot.env, connection, tool))
@@ -114,6 +117,7 @@ export async function decide(
       decision: merged(decision, { dedupe }),
       args,
       shares: sharesOf(snapshot, tool, bindings),
+      ...counted,
     };
   } catch (error) {
     if (!(error instanceof Unmeasurable)) throw error;

@@ -24,13 +24,16 @@ export function dispositionOfCode(errorCode: string): Disposition | undefined {
 }
 
 /** Puts a call through the policy service's own steps, with no rate limit. To an agent that does not exist, all is hidden. */
-export async function dryRun(
+export function dryRun(
   snapshot: Snapshot,
   { agent, work, tool, args, keyed }: ImaginedCall,
 ): Promise<{ disposition: Disposition; ruling: Ruling }> {
   const call = { agent, work, tool, keyEnv: snapshot.env, idempotencyDigest: keyed ? 'any' : undefined };
-  const ruling = await decide(snapshot, call, args, () => Promise.resolve(0));
-  if (ruling.kind === 'refused')
-    return { ruling, disposition: dispositionOfCode(ruling.error.code) ?? 'hidden' };
-  return { ruling, disposition: ruling.kind === 'held' ? 'hold' : 'allow' };
+  const ruling = decide(snapshot, call, args);
+  return Promise.resolve({ ruling, disposition: dispositionOf(ruling) });
+}
+
+function dispositionOf(ruling: Ruling): Disposition {
+  if (ruling.kind === 'refused') return dispositionOfCode(ruling.error.code) ?? 'hidden';
+  return ruling.kind === 'held' ? 'hold' : 'allow';
 }

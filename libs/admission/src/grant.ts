@@ -100,7 +100,7 @@ export async function grant(bid: Bid, ruling: Cleared): Promise<Granted> {
 
 async function permit(
   bid: Bid,
-  { shares }: Cleared,
+  { shares, requestsPerMinute }: Cleared,
   allowance: Allowance,
   approvals: ApprovalLink[],
 ): Promise<Granted> {
@@ -127,6 +127,7 @@ async function permit(
     approvals,
     charges,
     budgets,
+    requestsPerMinute,
   });
   if (admitted.kind === 'over_budget')
     return { kind: 'refused', error: budgetRefusal(admitted, budgets, priceMicroUsd ?? 0) };

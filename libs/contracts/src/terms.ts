@@ -34,6 +34,8 @@ export interface Terms {
   charges: Charge[];
   /** Those that the decision's price, if it has one, must fit. */
   budgets?: Budgets;
+  /** The call counts against this first, and whether or not it has the rest. */
+  requestsPerMinute?: number;
 }
 
 /** A request for approval, to be made only if the call's approvals are still as they were read. */
@@ -52,6 +54,7 @@ export type Admitted =
   /** A twin is in flight. The call comes back on `calls` when that one is done. */
   | { kind: 'parked' }
   | { kind: 'replay' | 'conflict'; of: Id<'rcpt'>; agent: string }
+  | { kind: 'over_requests'; retryAfterMs: number }
   | { kind: 'claim_quota' }
   | { kind: 'approval_quota' }
   | { kind: 'over_limit'; charge: number; used: number }

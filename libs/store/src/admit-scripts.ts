@@ -1,6 +1,7 @@
 import { Script } from '#libs/redis';
 import { BUDGET_LUA } from './budget-lua.js';
 import { NOW } from './lua.js';
+import { RATE_LUA } from './rate-lua.js';
 
 // An approval outlives its expiry, so that whoever waits on it can be told what became of it.
 export const EXPIRED_KEPT_MS = 60 * 60_000;
@@ -24,12 +25,16 @@ if fingerprint ~= '' then
 end`;
 
 /**
- * After the opening's keys come the approvals to spend, the totals, and the two budgets. Each total has four
- * arguments, and the budgets have the last six.
+ * After the opening's keys come the approvals to spend, the totals, the two budgets and the agent's requests.
+ * Each total has four arguments, the budgets have six, and the last is the rate limit.
  */
 export const ADMIT = new Script(
   'finishes',
-  `${OPENING}
+  `
+local requestLog, requestsMax = table.remove(KEYS), tonumber(table.remove(ARGV))
+local waitMs = requestsMax and takeRate(requestLog, ARGV[4], requestsMax) or 0
+if waitMs > 0 then return {'over_requests', waitMs} end
+${OPENING}
 local state, quota, windowMs, spending = ARGV[8], tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11])
 local function charge(index) return KEYS[6 + spending + index], unpack(ARGV, 8 + index * 4, 11 + index * 4) end
 local charges = #KEYS - 8 - spending
@@ -69,7 +74,7 @@ end
 redis.call('HSET', call, 'state', state)
 redis.call('XADD', stream, '*', 'm', message)
 return {'permitted'}`,
-  NOW + BUDGET_LUA,
+  NOW + RATE_LUA + BUDGET_LUA,
 );
 
 /** Ends a call that lacks an approval. With three more keys it makes the request too. */

@@ -15,6 +15,12 @@ local function takeRequest(log, id)
   redis.call('PEXPIRE', log, 60000)
 end
 
+local function takeRate(log, id, limit)
+  local waitMs = requestWait(log, id, limit)
+  if waitMs == 0 then takeRequest(log, id) end
+  return waitMs
+end
+
 local function tokenWait(log, tokens, limit)
   local flat, used, over = redis.call('HGETALL', log), {}, tokens - limit
   for i = 1, #flat, 2 do

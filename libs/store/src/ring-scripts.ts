@@ -38,10 +38,7 @@ return {'queued', era}`,
 
 export const TAKE_RATE = new Script(
   'finishes',
-  `
-local waitMs = requestWait(KEYS[1], ARGV[1], tonumber(ARGV[2]))
-if waitMs == 0 then takeRequest(KEYS[1], ARGV[1]) end
-return waitMs`,
+  'return takeRate(KEYS[1], ARGV[1], tonumber(ARGV[2]))',
   NOW + RATE_LUA,
 );
 

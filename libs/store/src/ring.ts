@@ -46,6 +46,7 @@ const ADMITTED_FIELDS: Partial<Record<Admitted['kind'], string[]>> = {
   replay: ['of', 'agent'],
   conflict: ['of', 'agent'],
   over_limit: ['charge', 'used'],
+  over_requests: ['retryAfterMs'],
   outdated: ['now'],
 };
 
@@ -115,17 +116,13 @@ class RedisRing implements Ring {
   }
 
   takeRate(call: Call, requestsPerMinute: number): Promise<number> {
-    return this.eval(
-      TAKE_RATE,
-      [names.requestLog(this.link.keys, this.home(call), sponsorOf(call))],
-      [call.receiptId, requestsPerMinute],
-    );
+    return this.eval(TAKE_RATE, [this.requestLog(call)], [call.receiptId, requestsPerMinute]);
   }
 
   admit(
     call: CallMessage,
     next: PermitMessage | OutcomeOf<'intent'>,
-    { claim, approvals, charges, budgets = {} }: Terms,
+    { claim, approvals, charges, budgets = {}, requestsPerMinute }: Terms,
   ): Promise<Admitted> {
     const [state, stream] =
       next.kind === 'intent' ? (['intent', 'outcomes'] as const) : (['permitted', 'permits'] as const);
@@ -134,6 +131,7 @@ class RedisRing implements Ring {
         ...approvals.map(({ id }) => names.approval(this.link.keys, this.home(call), id)),
         ...charges.map(({ counter }) => this.total(call, counter)),
         ...budgetKeysOf(this.link.keys, this.home(call), call),
+        this.requestLog(call),
       ],
       args: [
         state,
@@ -144,6 +142,7 @@ class RedisRing implements Ring {
         next.decision.priceMicroUsd ?? '',
         accountsOf({ workspace: call.workspace, ...payerOf(call) }).join(' '),
         ...limitArgsOf(budgets),
+        requestsPerMinute ?? '',
       ],
     });
   }
@@ -320,6 +319,10 @@ class RedisRing implements Ring {
 
   private state(call: Pick<Call, 'workspace' | 'receiptId'>): string {
     return names.call(this.link.keys, this.home(call), call.receiptId);
+  }
+
+  private requestLog(call: Call): string {
+    return names.requestLog(this.link.keys, this.home(call), sponsorOf(call));
   }
 
   private total(call: Call, counter: string): string {
