@@ -13,6 +13,8 @@ export default defineConfig({
     ssr: true,
     target: 'node20',
     outDir: 'dist/bundle',
+    // A gateway that is running from this checkout may still want the last build's files. Packing clears them.
+    emptyOutDir: false,
     license: { fileName: 'licenses.md' },
     rolldownOptions: {
       // The command, and each file that it starts a thread from.

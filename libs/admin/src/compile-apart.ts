@@ -13,7 +13,8 @@ let waiting: Worker | undefined;
 
 /** Starts the thread of the next compile, so that it loads its code while this one does other work. */
 export function expectCompile(): void {
-  waiting ??= startWorker();
+  // If it fails before it is needed, the compile starts another, and reports why.
+  waiting ??= startWorker().once('error', () => (waiting = undefined));
 }
 
 function startWorker(): Worker {

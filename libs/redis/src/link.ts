@@ -119,7 +119,7 @@ export class RedisLink {
 
   /**
    * For a script that every call runs: it shares one command with others of its kind in `partition`.
-   * So it may reach Redis after a command that was given later.
+   * So it keeps no order with commands that are not awaited.
    */
   evalBatched<T>(partition: number, script: Script, keys: string[], args: (string | number)[]): Promise<T> {
     this.batches[partition] ??= new Batches((...batch) => this.evalBatch(...batch));

@@ -26,15 +26,15 @@ export function createLog(service: string, level: string): Logger {
 /** Makes one write of the lines of a turn, since each write wakes another thread. */
 function byTurn(stream: DestinationStream): DestinationStream {
   let lines = '';
-  const flush = (): void => {
-    if (lines) stream.write(lines);
+  const take = (): string => {
+    const taken = lines;
     lines = '';
+    return taken;
   };
-  // Ahead of pino's own listener, which empties the stream.
-  process.prependListener('exit', flush);
+  process.on('exit', () => lines && destination({ dest: 2, sync: true }).write(take()));
   return {
     write(line) {
-      if (!lines) setImmediate(flush);
+      if (!lines) setImmediate(() => stream.write(take()));
       lines += line;
     },
   };
