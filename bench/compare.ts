@@ -38,7 +38,7 @@ export async function compare<Name extends string>(
   const base = rows.find(({ name }) => name === baseline);
   assert(base);
   await measure(base.target, CONNECTIONS, warmUpSeconds);
-  // One pair at a time: V8 drops the optimised code of a process that idles for a minute.
+  // One pair at a time: a process that has idled for a minute takes seconds to get back to speed.
   for (const row of rows.filter((each) => each !== base)) {
     console.error(`${row.name} beside ${baseline}`);
     await measure(row.target, CONNECTIONS, warmUpSeconds);

@@ -11,13 +11,11 @@ Server.prototype.listen = function (this: Server) {
 };
 // Portkey adds to the headers of a stream, which this Node.js does not allow on a fetched answer.
 const { fetch, Response } = globalThis;
-// Node.js cancels the body of an answer that has been collected.
-const answers = new WeakMap<object, object>();
 globalThis.fetch = async (...args) => {
   const answer = await fetch(...args);
-  if (answer.headers.get('content-type') !== 'text/event-stream' || !answer.body) return answer;
-  answers.set(answer.body, answer);
-  return new Response(answer.body, answer);
+  return answer.headers.get('content-type') === 'text/event-stream'
+    ? new Response(answer.body, answer)
+    : answer;
 };
 process.argv.push('--headless');
 process.env.NODE_ENV = 'production';
